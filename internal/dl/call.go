@@ -1,0 +1,47 @@
+package dl
+
+import (
+	"syscall"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+)
+
+// Call calls f off the I/O path. An argument written as uintptr(unsafe.Pointer(p)) stays valid
+// for the call, at the price of an allocation.
+//
+//go:uintptrescapes
+func (f Func) Call(args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(f.addr, args...)
+	return result
+}
+
+// Thread makes calls without allocating. It belongs to one goroutine that is locked to its thread.
+type Thread struct {
+	args  [12]uintptr
+	errno *int32
+}
+
+// NewThread must run on the locked thread that will use the result.
+func NewThread() *Thread {
+	return &Thread{errno: (*int32)(Pointer(process.Lookup("__errno_location").Call()))}
+}
+
+// Call calls f. Addresses among args must be of memory that cannot move: not of a Go stack.
+func (t *Thread) Call(f Func, args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(f.addr, t.args[:copy(t.args[:], args)]...)
+	return result
+}
+
+// Errno is C's errno after the last call; purego does not report it on Linux.
+func (t *Thread) Errno() syscall.Errno { return syscall.Errno(*t.errno) }
+
+// Pointer turns an address outside the Go heap into a pointer.
+func Pointer(addr uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&addr)) }
+
+// Address is where b starts.
+func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
+
+// String copies a C string. Null gives "".
+func String(addr uintptr) string { return unix.BytePtrToString((*byte)(Pointer(addr))) }

@@ -1,0 +1,125 @@
+// Package dl loads and calls C libraries at run time, without cgo.
+package dl
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"structs"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+
+	"gdsbench/internal/fault"
+)
+
+// Search says where a library may be.
+type Search struct {
+	Title    string   // its name in messages
+	Override string   // an environment variable that names the file and ends the search
+	Names    []string // tried in order through the dynamic loader, and then in Dirs
+	Dirs     []string // may start with a $VARIABLE, and are passed over where that is unset
+	Install  string   // the advice when it is missing
+}
+
+// Library is a handle from dlopen. Libraries are never closed: unloading libcufile can crash.
+type Library uintptr
+
+// Open loads the first candidate that works.
+func (s Search) Open() (Library, error) {
+	var first, broken error
+	for _, candidate := range s.candidates() {
+		handle, err := purego.Dlopen(candidate, purego.RTLD_NOW|purego.RTLD_LOCAL)
+		if err == nil {
+			return Library(handle), nil
+		}
+		first = cmp.Or(first, err)
+		// A file that is there but lacks a dependency explains more than one that is not there.
+		if !strings.HasPrefix(err.Error(), candidate+": cannot open shared object file") {
+			broken = cmp.Or(broken, err)
+		}
+	}
+	return 0, fault.New(fault.Failure, "cannot load %s: %w", s.Title, cmp.Or(broken, first)).
+		Advise("%s If it is installed, add its directory to LD_LIBRARY_PATH or set %s to the file.", s.Install, s.Override)
+}
+
+func (s Search) candidates() []string {
+	if path := os.Getenv(s.Override); path != "" {
+		return []string{path}
+	}
+	all := append([]string(nil), s.Names...)
+	for _, dir := range s.Dirs {
+		variable, _, _ := strings.Cut(dir, "/")
+		if variable != "" && os.ExpandEnv(variable) == "" {
+			continue
+		}
+		for _, name := range s.Names {
+			all = append(all, filepath.Join(os.ExpandEnv(dir), name))
+		}
+	}
+	return all
+}
+
+// Func is a C function.
+type Func struct {
+	Name string
+	addr uintptr
+}
+
+// Lookup finds a function in the library or its dependencies. See [Func.Found].
+func (l Library) Lookup(name string) Func {
+	addr, _ := purego.Dlsym(uintptr(l), name)
+	return Func{Name: name, addr: addr}
+}
+
+// Found reports whether the function exists.
+func (f Func) Found() bool { return f.addr != 0 }
+
+// File is the path of the library that holds f, or "".
+func (f Func) File() string {
+	info := new(struct {
+		_    structs.HostLayout
+		file uintptr
+		_    [3]uintptr
+	})
+	dladdr := process.Lookup("dladdr")
+	if !dladdr.Found() || int32(dladdr.Call(f.addr, uintptr(unsafe.Pointer(info)))) == 0 {
+		return ""
+	}
+	return String(info.file)
+}
+
+const process = Library(purego.RTLD_DEFAULT)
+
+// Binder looks up the functions that a library must have, and reports all missing ones at once.
+type Binder struct {
+	Library Library
+	Bound   []string
+	missing []string
+}
+
+// Need finds one function.
+func (b *Binder) Need(name string) Func {
+	f := b.Library.Lookup(name)
+	if f.Found() {
+		b.Bound = append(b.Bound, name)
+	} else {
+		b.missing = append(b.missing, name)
+	}
+	return f
+}
+
+// Err names what Need did not find.
+func (b *Binder) Err(title string) error {
+	if len(b.missing) == 0 {
+		return nil
+	}
+	list := strings.Join(b.missing[:min(len(b.missing), 3)], ", ")
+	if more := len(b.missing) - 3; more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
+	}
+	return fault.New(fault.Failure, "the library loaded as %s lacks %s", title, list).
+		Advise("It is too old, or another library. Install a current release.")
+}

@@ -1,0 +1,84 @@
+// Package histogram records latencies in fixed, mergeable buckets.
+package histogram
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Each power of two has 128 buckets, so a bucket's middle is within 0.4% of any value in it.
+const (
+	subBits = 7
+	maxBits = 44 // 4.9 hours in nanoseconds; longer times share the last bucket
+	buckets = (maxBits - subBits + 1) << subBits
+)
+
+// Histogram counts nanoseconds. The zero value is empty.
+type Histogram struct {
+	Count    int64
+	Sum      float64
+	Min, Max int64 // exact; meaningless while Count is 0
+	Buckets  [buckets]int64
+}
+
+// Record adds one value.
+func (h *Histogram) Record(ns int64) {
+	ns = max(ns, 0)
+	if ns < h.Min || h.Count == 0 {
+		h.Min = ns
+	}
+	h.Max = max(h.Max, ns)
+	h.Count++
+	h.Sum += float64(ns)
+	shift := max(bits.Len64(uint64(ns))-subBits-1, 0)
+	h.Buckets[min(shift<<subBits+int(ns>>shift), buckets-1)]++
+}
+
+// Merge adds all of other's values.
+func (h *Histogram) Merge(other *Histogram) {
+	if other.Count == 0 {
+		return
+	}
+	if other.Min < h.Min || h.Count == 0 {
+		h.Min = other.Min
+	}
+	h.Max = max(h.Max, other.Max)
+	h.Count += other.Count
+	h.Sum += other.Sum
+	for i, n := range &other.Buckets {
+		h.Buckets[i] += n
+	}
+}
+
+// Reduce merges h with the histograms of other processes. combine must replace each element of
+// sums by its sum over all of them, and each of maxima by its maximum.
+func (h *Histogram) Reduce(combine func(sums, maxima []int64)) {
+	// The sum of all latencies of a large job overflows 64 bits, so it travels in halves.
+	sums := append([]int64{h.Count, int64(h.Sum / (1 << 32)), int64(math.Mod(h.Sum, 1<<32))}, h.Buckets[:]...)
+	maxima := []int64{h.Max, -h.Min}
+	if h.Count == 0 {
+		maxima[1] = -math.MaxInt64
+	}
+	combine(sums, maxima)
+	h.Count, h.Sum, h.Max, h.Min = sums[0], float64(sums[1])*(1<<32)+float64(sums[2]), maxima[0], -maxima[1]
+	copy(h.Buckets[:], sums[3:])
+}
+
+// Mean does not depend on the buckets.
+func (h *Histogram) Mean() float64 { return h.Sum / float64(h.Count) }
+
+// Quantile is the smallest value that at least the share q of all values do not exceed.
+func (h *Histogram) Quantile(q float64) int64 {
+	remaining := max(int64(math.Ceil(q*float64(h.Count))), 1)
+	for i, n := range h.Buckets[:buckets-1] {
+		if remaining -= n; remaining <= 0 {
+			return min(max(middle(i), h.Min), h.Max)
+		}
+	}
+	return h.Max
+}
+
+func middle(bucket int) int64 {
+	shift := max(bucket>>subBits-1, 0)
+	return int64(bucket-shift<<subBits)<<shift + int64(1)<<shift>>1
+}

@@ -1,0 +1,61 @@
+package host
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+)
+
+// FileSystem describes a mount. It is empty where the mount table cannot be read.
+type FileSystem struct {
+	Type, Mount, Source, Options string
+}
+
+// FileSystemOf finds the mount that holds path, which must exist.
+func FileSystemOf(path string) FileSystem {
+	path, _ = filepath.Abs(path)
+	path, _ = filepath.EvalSymlinks(path)
+	mounts, _ := mountinfo.GetMounts(mountinfo.ParentsFilter(path))
+	var found FileSystem
+	for _, m := range mounts {
+		// Of two mounts at one place, the later hides the earlier.
+		if strings.HasPrefix(path+"/", strings.TrimSuffix(m.Mountpoint, "/")+"/") && len(m.Mountpoint) >= len(found.Mount) {
+			found = FileSystem{Type: m.FSType, Mount: m.Mountpoint, Source: m.Source, Options: m.Options + "," + m.VFSOptions}
+		}
+	}
+	return found
+}
+
+// Accounting says how far [Traffic] can be trusted on a file system.
+type Accounting int
+
+// The degrees of trust, in rising order.
+const (
+	Blind   Accounting = iota // it counts nothing, or counts cache hits too
+	Partial                   // what it counts reached storage, but it may miss some
+	Exact
+)
+
+// Accounting is the trust that f deserves.
+func (f FileSystem) Accounting() Accounting {
+	options := strings.Split(f.Options, ",")
+	switch {
+	case strings.HasPrefix(f.Type, "fuse"), slices.Contains([]string{"gpfs", "zfs", "virtiofs"}, f.Type),
+		slices.Contains(options, "dax"), slices.Contains(options, "dax=always"):
+		return Blind
+	case f.InMemory(), slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "nfs", "nfs4"}, f.Type):
+		return Exact
+	default:
+		return Partial
+	}
+}
+
+// InMemory reports whether f has no storage under it.
+func (f FileSystem) InMemory() bool { return f.Type == "tmpfs" || f.Type == "ramfs" }
+
+// mapsExtents reports whether FIEMAP gives f's extents in the order of the file.
+func (f FileSystem) mapsExtents() bool {
+	return slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}, f.Type)
+}

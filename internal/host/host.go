@@ -1,0 +1,69 @@
+// Package host asks the kernel about this machine, this process and its files.
+package host
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Identity names this machine.
+type Identity struct {
+	Name, Kernel, Arch string
+}
+
+// Identify reads uname, which cannot fail.
+func Identify() Identity {
+	var u unix.Utsname
+	_ = unix.Uname(&u)
+	return Identity{unix.ByteSliceToString(u.Nodename[:]), unix.ByteSliceToString(u.Release[:]), unix.ByteSliceToString(u.Machine[:])}
+}
+
+// AvailableMemory is how many bytes can be allocated without swapping.
+func AvailableMemory() (bytes int64, known bool) {
+	kib, known := fields("/proc/meminfo")["MemAvailable"]
+	return kib << 10, known
+}
+
+// CPUTime is what all threads of this process have used, io_uring's kernel threads among them.
+func CPUTime() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// Traffic is the kernel's count of what this process had storage read and write.
+// Writes count when they dirty the page cache, not when they leave it.
+type Traffic struct {
+	Read, Written int64
+	Known         bool
+}
+
+// StorageTraffic reads the counters.
+func StorageTraffic() Traffic {
+	counters := fields("/proc/self/io")
+	read, known := counters["read_bytes"]
+	return Traffic{Read: read, Written: counters["write_bytes"], Known: known}
+}
+
+// fields reads the lines of a file that have the form "name: number".
+func fields(path string) map[string]int64 {
+	values := map[string]int64{}
+	for line := range strings.Lines(text(path)) {
+		if words := strings.Fields(line); len(words) >= 2 {
+			if n, err := strconv.ParseInt(words[1], 10, 64); err == nil {
+				values[strings.TrimSuffix(words[0], ":")] = n
+			}
+		}
+	}
+	return values
+}
+
+// text is the trimmed contents of a file in /proc or /sys, or "".
+func text(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}

@@ -1,0 +1,110 @@
+// Package units reads and prints sizes, rates and times.
+package units
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Sizes in bytes.
+const (
+	KiB = 1 << 10
+	MiB = 1 << 20
+	GiB = 1 << 30
+)
+
+const prefixes = "kmgtp"
+
+var sizeSyntax = regexp.MustCompile(`^(\d+\.?\d*|\.\d+) *(?:([kmgtp])i?)?b?$`)
+
+// ParseSize reads 4096, 4k, 4KiB or 1.5g. As in IOR, every suffix is a power of 1024.
+func ParseSize(text string) (int64, error) {
+	match := sizeSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if match == nil {
+		return 0, errors.New("expected a number with an optional k, m, g, t or p")
+	}
+	size, _ := new(big.Rat).SetString(match[1])
+	if match[2] != "" {
+		size.Mul(size, big.NewRat(1<<(10*(strings.Index(prefixes, match[2])+1)), 1))
+	}
+	if !size.IsInt() {
+		return 0, errors.New("not a whole number")
+	}
+	if !size.Num().IsInt64() {
+		return 0, errors.New("above the limit of 2^63-1")
+	}
+	return size.Num().Int64(), nil
+}
+
+var plainNumber = regexp.MustCompile(`^[\d.]+$`)
+
+// ParseDuration reads 30s, 5m or 1h30m. A bare number is seconds.
+func ParseDuration(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if plainNumber.MatchString(text) {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, errors.New("expected seconds, or a time such as 500ms, 30s or 5m")
+	}
+	return d, nil
+}
+
+// Flag prints a size exactly, as it would be typed: 4k, 1g, 47008.
+func Flag(size int64) string {
+	suffix := ""
+	for i := 0; i < len(prefixes) && size != 0 && size%KiB == 0; i++ {
+		size, suffix = size/KiB, prefixes[i:i+1]
+	}
+	return strconv.FormatInt(size, 10) + suffix
+}
+
+// Bytes prints an amount of data to three figures, or exactly where that is shorter.
+func Bytes[N int64 | float64](n N) string {
+	value, unit := scale(float64(n), KiB, "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
+	return figures(value) + " " + unit
+}
+
+// Count prints 950, 12.3k or 1.20M.
+func Count(n float64) string {
+	value, unit := scale(n, 1000, "", "k", "M", "G")
+	return figures(value) + unit
+}
+
+// Nanoseconds prints a time in the unit that suits it.
+func Nanoseconds(ns float64) string {
+	value, unit := scale(ns, 1000, "ns", "us", "ms", "s")
+	return figures(value) + " " + unit
+}
+
+// Plural prints "1 task" or "2 tasks".
+func Plural[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func scale(value, step float64, names ...string) (float64, string) {
+	for len(names) > 1 && value >= step-0.5 {
+		value, names = value/step, names[1:]
+	}
+	return value, names[0]
+}
+
+func figures(value float64) string {
+	decimals := 2
+	switch {
+	case value >= 99.95 || value == float64(int64(value)):
+		decimals = 0
+	case value >= 9.995:
+		decimals = 1
+	}
+	return strconv.FormatFloat(value, 'f', decimals, 64)
+}
