@@ -1,0 +1,29 @@
+package pattern
+
+import "encoding/binary"
+
+// bodyCode fills and checks the words of a block that follow its header.
+type bodyCode struct {
+	name    string
+	fill    func(dst *[BlockSize]byte, key uint64)
+	matches func(data *[BlockSize]byte, key uint64) bool
+}
+
+var portable = bodyCode{"portable", fillPortable, matchesPortable}
+
+// body is the fastest code that this processor runs.
+var body = append(vectorCodes(), portable)[0]
+
+func fillPortable(dst *[BlockSize]byte, key uint64) {
+	for i := headerWords; i < blockWords; i++ {
+		binary.LittleEndian.PutUint64(dst[i*WordSize:], bodyWord(salts[i], key))
+	}
+}
+
+func matchesPortable(data *[BlockSize]byte, key uint64) bool {
+	var wrong uint64
+	for i := headerWords; i < blockWords; i++ {
+		wrong |= binary.LittleEndian.Uint64(data[i*WordSize:]) ^ bodyWord(salts[i], key)
+	}
+	return wrong == 0
+}

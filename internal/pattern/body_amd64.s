@@ -1,0 +1,119 @@
+#include "textflag.h"
+
+// Vector forms of bodyWord. In all of them SI is the salts, DI the block and AX a byte offset in
+// both; register 0 holds the key. The 32-byte header leaves a body of one 32-byte vector and then
+// 63 whole cache lines.
+
+// AVX2 has no rotation, but one by 16 bits is this shuffle of bytes.
+DATA rotate16<>+0(SB)/8, $0x0504030201000706
+DATA rotate16<>+8(SB)/8, $0x0d0c0b0a09080f0e
+GLOBL rotate16<>(SB), RODATA|NOPTR, $16
+
+#define WORDS_AVX2(at, out, tmp) \
+	VPXOR    at(SI)(AX*1), Y0, out \
+	VPSHUFD  $0xb1, out, tmp       \
+	VPMULUDQ out, tmp, tmp         \
+	VPSHUFB  Y1, out, out          \
+	VPXOR    tmp, out, out
+
+// The words are rotated XOR product; the caller joins the two.
+#define HALVES_AVX512(key, rotated, product) \
+	VPXORQ   (SI)(AX*1), key, rotated  \
+	VPSHUFD  $0xb1, rotated, product   \
+	VPMULUDQ rotated, product, product \
+	VPROLQ   $16, rotated, rotated
+
+#define XOR3 $0x96
+
+// func fillAVX2(dst *[4096]byte, key uint64)
+TEXT ·fillAVX2(SB), NOSPLIT, $0-16
+	MOVQ           dst+0(FP), DI
+	VPBROADCASTQ   key+8(FP), Y0
+	VBROADCASTI128 rotate16<>(SB), Y1
+	LEAQ           ·salts(SB), SI
+	XORL           AX, AX
+	JMP            upper
+
+line:
+	WORDS_AVX2(0, Y2, Y3)
+	VMOVDQU Y2, (DI)(AX*1)
+
+upper:
+	WORDS_AVX2(32, Y4, Y5)
+	VMOVDQU Y4, 32(DI)(AX*1)
+	ADDQ    $64, AX
+	CMPQ    AX, $4096
+	JB      line
+	VZEROUPPER
+	RET
+
+// func matchesAVX2(data *[4096]byte, key uint64) bool
+TEXT ·matchesAVX2(SB), NOSPLIT, $0-17
+	MOVQ           data+0(FP), DI
+	VPBROADCASTQ   key+8(FP), Y0
+	VBROADCASTI128 rotate16<>(SB), Y1
+	LEAQ           ·salts(SB), SI
+	VPXOR          Y6, Y6, Y6
+	XORL           AX, AX
+	JMP            upper
+
+line:
+	WORDS_AVX2(0, Y2, Y3)
+	VPXOR (DI)(AX*1), Y2, Y2
+	VPOR  Y2, Y6, Y6
+
+upper:
+	WORDS_AVX2(32, Y4, Y5)
+	VPXOR  32(DI)(AX*1), Y4, Y4
+	VPOR   Y4, Y6, Y6
+	ADDQ   $64, AX
+	CMPQ   AX, $4096
+	JB     line
+	VPTEST Y6, Y6
+	SETEQ  ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func fillAVX512(dst *[4096]byte, key uint64)
+TEXT ·fillAVX512(SB), NOSPLIT, $0-16
+	MOVQ         dst+0(FP), DI
+	VPBROADCASTQ key+8(FP), Z0
+	LEAQ         ·salts(SB), SI
+	MOVL         $32, AX
+	HALVES_AVX512(Y0, Y2, Y3)
+	VPXOR        Y2, Y3, Y2
+	VMOVDQU      Y2, (DI)(AX*1)
+	MOVL         $64, AX
+
+line:
+	HALVES_AVX512(Z0, Z2, Z3)
+	VPXORQ    Z2, Z3, Z2
+	VMOVDQU64 Z2, (DI)(AX*1)
+	ADDQ      $64, AX
+	CMPQ      AX, $4096
+	JB        line
+	VZEROUPPER
+	RET
+
+// func matchesAVX512(data *[4096]byte, key uint64) bool
+TEXT ·matchesAVX512(SB), NOSPLIT, $0-17
+	MOVQ         data+0(FP), DI
+	VPBROADCASTQ key+8(FP), Z0
+	LEAQ         ·salts(SB), SI
+	MOVL         $32, AX
+	HALVES_AVX512(Y0, Y6, Y3)
+	VPTERNLOGQ   XOR3, (DI)(AX*1), Y3, Y6
+	MOVL         $64, AX
+
+line:
+	HALVES_AVX512(Z0, Z2, Z3)
+	VPTERNLOGQ XOR3, (DI)(AX*1), Z3, Z2
+	VPORQ      Z2, Z6, Z6
+	ADDQ       $64, AX
+	CMPQ       AX, $4096
+	JB         line
+	VPTESTMQ   Z6, Z6, K1
+	KORTESTW   K1, K1
+	SETEQ      ret+16(FP)
+	VZEROUPPER
+	RET

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package pattern
+
+func vectorCodes() []bodyCode { return nil }

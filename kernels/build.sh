@@ -1,0 +1,21 @@
+#!/bin/sh
+# usage: build.sh DIRECTORY
+# Compiles the kernels into DIRECTORY: PTX for NVIDIA, and a code object for each AMD target.
+set -eu
+mkdir -p "$1"
+out=$(cd "$1" && pwd)
+cd "$(dirname "$0")"
+clang=${CLANG:-clang-22}
+
+# -fuse-cuid=none and -fno-ident keep the directory and the package version out of the output.
+common="--cuda-device-only -nogpuinc -nogpulib -O2 -Wall -Werror -fuse-cuid=none -fno-ident"
+
+# shellcheck disable=SC2086
+$clang -x cuda $common --cuda-gpu-arch=sm_70 --cuda-feature=+ptx70 --cuda-path=/nonexistent \
+	-S pattern.hip -o "$out/pattern.ptx"
+for arch in gfx90a gfx942 gfx950 gfx1100 gfx1201; do
+	# shellcheck disable=SC2086
+	$clang -x hip $common --offload-arch=$arch --no-gpu-bundle-output -mcode-object-version=5 \
+		pattern.hip -o "$out/pattern-$arch.hsaco"
+	chmod 644 "$out/pattern-$arch.hsaco"
+done

@@ -1,0 +1,10 @@
+//go:build !none && (cufile || !hipfile)
+
+package kernels
+
+import _ "embed"
+
+//go:embed objects/pattern.ptx
+var ptx string
+
+func init() { images[anyNVIDIA] = []byte(ptx + "\x00") }
