@@ -1,0 +1,135 @@
+// Package backend is the contract between the engine and a way of moving data.
+//
+// A [Backend] is opened once in a process. Each task makes a [Queue] from it and keeps that on one
+// locked OS thread. A queue owns its buffers, called slots; a request moves one whole slot.
+package backend
+
+import (
+	"errors"
+	"time"
+
+	"gdsbench/gpuruntime"
+)
+
+// Access is the direction of a request.
+type Access uint8
+
+// The directions.
+const (
+	Write Access = iota
+	Read
+)
+
+func (a Access) String() string {
+	if a == Write {
+		return "write"
+	}
+	return "read"
+}
+
+// Memory says where buffers live.
+type Memory string
+
+// The kinds of memory.
+const (
+	HostMemory    Memory = "host"
+	GPUMemory     Memory = "gpu"
+	ManagedMemory Memory = "managed"
+)
+
+// Submit says how requests reach storage.
+type Submit string
+
+// The ways to submit.
+const (
+	Sync   Submit = "sync"  // one blocking call for each request
+	Queued Submit = "queue" // several in flight
+)
+
+// Config shapes the queues of one test.
+type Config struct {
+	Memory       Memory
+	Submit       Submit
+	TransferSize int
+	Depth        int // storage requests in flight
+	StagingDepth int // further slots, for data on its way to or from the GPU
+}
+
+// Slots is how many requests a queue takes at a time.
+func (c Config) Slots() int { return c.Depth + c.StagingDepth }
+
+// File names a file that exists, and how to open it.
+type File struct {
+	Path     string
+	Writable bool
+	Direct   bool // O_DIRECT
+}
+
+// Request moves one slot to or from the open file.
+type Request struct {
+	Offset int64
+	Slot   int
+	Access Access
+}
+
+// Completion ends a request. Without Err all of its bytes have arrived: a queue continues short
+// transfers itself.
+type Completion struct {
+	Slot int
+	Err  error
+	// Latency, if set, replaces the time from Submit to Reap. A queue that pipelines requests sets it
+	// to leave out the time that one spent parked behind another.
+	Latency time.Duration
+}
+
+// Errors of a transfer that stopped making progress.
+var (
+	ErrEndOfFile  = errors.New("the file ends there")
+	ErrNoProgress = errors.New("the storage accepted no bytes")
+)
+
+// Stalled is the error of a call that moved nothing.
+func Stalled(access Access) error {
+	if access == Read {
+		return ErrEndOfFile
+	}
+	return ErrNoProgress
+}
+
+// Queue moves the data of one task. Submit and Reap allocate nothing and take no lock.
+type Queue interface {
+	Buffers() *Buffers
+	// Register pins the buffers with the kernel or library, once all queues of the job exist.
+	// If that is refused, the queue works without; the error says why.
+	Register() error
+
+	// Open starts work on a file, and CloseFile ends it. Nothing may be in flight for either.
+	Open(File) error
+	// Submit takes requests on idle slots. They may not start before the next Reap.
+	Submit([]Request) error
+	// Reap returns finished requests, valid until the next call. With wait set it returns at least
+	// one, unless none is in flight. An error from Submit or Reap leaves the queue good only for closing.
+	Reap(wait bool) ([]Completion, error)
+	Sync() error
+	CloseFile() error
+
+	Close() error
+}
+
+// Library is a loaded vendor library.
+type Library struct {
+	Name, Version, Path string
+}
+
+// Backend is one way of moving data.
+type Backend interface {
+	// Runtime is the GPU runtime that the backend is tied to, or nil if it takes any.
+	Runtime() *gpuruntime.Runtime
+	Libraries() []Library
+	// NewQueue runs on the task's thread. gpu may be nil for host memory if Runtime is nil.
+	NewQueue(config Config, gpu *gpuruntime.Context) (Queue, error)
+	// Watch is called before a phase, and its result after it, both while no request is in flight.
+	Watch(Config) Observer
+	// Close follows the closing of all queues.
+	Close() error
+}

@@ -1,0 +1,119 @@
+package backend
+
+import (
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/dl"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/units"
+)
+
+const (
+	slotAlign = 4 * units.KiB
+	hugePage  = 2 * units.MiB
+	// The page size of NVIDIA's peer mappings; GPU allocators promise only 256 bytes.
+	deviceAlign = 64 * units.KiB
+)
+
+// Buffers is the memory of a queue's slots. A staging queue has both kinds, slot for slot.
+type Buffers struct {
+	Slots  int
+	Size   int // of a slot
+	Stride int // from one slot to the next; a multiple of 4 KiB
+
+	Host   []byte             // nil if there is only GPU memory
+	Device gpuruntime.Pointer // 0 if there is only host memory
+	GPU    *gpuruntime.Context
+
+	undo []func() error
+}
+
+// NewBuffers allocates and touches the slots. With staged set, GPU memory gets a pinned twin.
+func NewBuffers(config Config, gpu *gpuruntime.Context, staged bool) (*Buffers, error) {
+	b := &Buffers{Slots: config.Slots(), Size: config.TransferSize, Stride: roundUp(config.TransferSize, slotAlign), GPU: gpu}
+	var err error
+	if config.Memory != HostMemory {
+		err = b.allocDevice(config.Memory)
+	}
+	if err == nil && (config.Memory == HostMemory || staged) {
+		err = b.allocHost()
+	}
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// Total is the size of Host or of Device.
+func (b *Buffers) Total() int { return b.Slots * b.Stride }
+
+// HostSlot is one slot of Host.
+func (b *Buffers) HostSlot(slot int) []byte { return b.Host[slot*b.Stride:][:b.Size] }
+
+// DeviceSlot is one slot of Device.
+func (b *Buffers) DeviceSlot(slot int) gpuruntime.Pointer {
+	return b.Device + gpuruntime.Pointer(slot*b.Stride)
+}
+
+func (b *Buffers) allocHost() error {
+	// Huge pages make pinning for O_DIRECT cheaper and give the device fewer, longer segments.
+	size, align := b.Total(), 1
+	if size >= hugePage {
+		align = hugePage
+	}
+	mapping, err := unix.Mmap(-1, 0, size+align-1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return fault.New(fault.Failure, "cannot allocate %s of buffers: %w", units.Bytes(int64(size)), err).
+			Advise("Lower -t, --iodepth or --threads.")
+	}
+	b.undo = append(b.undo, func() error { return unix.Munmap(mapping) })
+	start := int(dl.Address(mapping))
+	b.Host = mapping[roundUp(start, align)-start:][:size:size]
+	_ = unix.Madvise(b.Host, unix.MADV_HUGEPAGE) // only a hint
+	for i := 0; i < size; i += slotAlign {
+		b.Host[i] = 1
+	}
+	if b.Device == 0 {
+		return nil
+	}
+	if err := b.GPU.Pin(b.Host); err != nil {
+		return fmt.Errorf("cannot pin %s of staging buffers: %w", units.Bytes(int64(size)), err)
+	}
+	b.undo = append(b.undo, func() error { return b.GPU.Unpin(b.Host) })
+	return nil
+}
+
+func (b *Buffers) allocDevice(memory Memory) error {
+	alloc := b.GPU.Alloc
+	if memory == ManagedMemory {
+		alloc = b.GPU.AllocManaged
+	}
+	base, err := alloc(b.Total() + deviceAlign)
+	if err != nil {
+		return fmt.Errorf("cannot allocate %s on GPU %d: %w", units.Bytes(int64(b.Total())), b.GPU.Device.Index, err)
+	}
+	b.undo = append(b.undo, func() error { return b.GPU.Free(base) })
+	b.Device = gpuruntime.Pointer(roundUp(int(base), deviceAlign))
+	// Managed pages live where they are first touched.
+	stream, err := b.GPU.NewStream()
+	if err != nil {
+		return err
+	}
+	return errors.Join(stream.Set(b.Device, 0, b.Total()), stream.Close())
+}
+
+// Close frees the memory.
+func (b *Buffers) Close() error {
+	var err error
+	for i := len(b.undo) - 1; i >= 0; i-- {
+		err = errors.Join(err, b.undo[i]())
+	}
+	b.undo = nil
+	return err
+}

@@ -1,0 +1,30 @@
+//go:build cufile || !hipfile
+
+package hipfile
+
+import (
+	"errors"
+
+	"gdsbench/backend/cufile"
+	"gdsbench/backend/internal/gpudirect"
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/dl"
+)
+
+// nvidiaBuild takes policy, counters and diagnoses from the cuFile under hipFile.
+type nvidiaBuild struct{ driver *cufile.Driver }
+
+func prepareNVIDIA(requireDirect bool) nvidiaBuild {
+	return nvidiaBuild{cufile.NewDriver(requireDirect)}
+}
+
+func (n nvidiaBuild) attach(library dl.Library, l *gpudirect.Library) (err error) {
+	l.Driver = n.driver
+	l.Parts = append(l.Parts, n.driver.Attach(uintptr(library)))
+	if l.GPUs, err = gpuruntime.OpenCUDA(); err != nil {
+		return errors.Join(err, n.discard())
+	}
+	return nil
+}
+
+func (n nvidiaBuild) discard() error { return n.driver.Close() }

@@ -1,0 +1,105 @@
+// Package gpudirect is what the cuFile and hipFile backends share: the queue, the error codes, and
+// the judgement of which path the data took.
+package gpudirect
+
+import (
+	"errors"
+	"runtime"
+	"sync"
+
+	"gdsbench/backend"
+	"gdsbench/gpuruntime"
+)
+
+// Driver is the vendor's side of a library: its policy, counters and diagnoses.
+type Driver interface {
+	// Start calls open, with whatever must come before and after it.
+	Start(open func() error) error
+	Policy() Policy
+	// Stats is nil where the library keeps none.
+	Stats() *Stats
+	// Explain gives the likely cause of an error where it knows better than the common table.
+	// path is the file concerned, or "".
+	Explain(code Code, path string) string
+	// Obstacle says what keeps data from going directly on this host.
+	Obstacle() string
+	Close() error
+}
+
+// Library is a loaded cuFile or hipFile.
+type Library struct {
+	Title         string // cuFile or hipFile
+	Calls         Calls
+	Driver        Driver
+	GPUs          *gpuruntime.Runtime
+	Parts         []backend.Library
+	Codes         map[Code]Meaning // those that are the vendor's own
+	RequireDirect bool
+}
+
+// Backend implements [backend.Backend] over a library.
+type Backend struct {
+	library Library
+
+	start    sync.Once
+	startErr error
+	startGPU *gpuruntime.Device
+}
+
+// New makes a backend. The library's driver opens with the first queue, since that needs a GPU.
+func New(library Library) *Backend { return &Backend{library: library} }
+
+// Runtime implements [backend.Backend].
+func (b *Backend) Runtime() *gpuruntime.Runtime { return b.library.GPUs }
+
+// Libraries implements [backend.Backend].
+func (b *Backend) Libraries() []backend.Library { return b.library.Parts }
+
+// NewQueue implements [backend.Backend].
+func (b *Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend.Queue, error) {
+	l := &b.library
+	b.start.Do(func() {
+		b.startErr = l.Driver.Start(func() error {
+			return l.check(Status(l.Calls.DriverOpen.Call()), "cannot start "+l.Title, "")
+		})
+		if b.startErr == nil {
+			b.startGPU = &gpu.Device
+		}
+	})
+	if b.startErr != nil {
+		return nil, b.startErr
+	}
+	return newQueue(l, config, gpu)
+}
+
+// Watch implements [backend.Backend].
+func (b *Backend) Watch(config backend.Config) backend.Observer {
+	driver := b.library.Driver
+	before := driver.Stats()
+	return func(access backend.Access, bytes int64) backend.Observation {
+		seen := facts{title: b.library.Title, memory: config.Memory, policy: driver.Policy(), access: access, bytes: bytes}
+		if after := driver.Stats(); before != nil && after != nil {
+			seen.counted = new(sum(after, access).minus(sum(before, access)))
+		}
+		observation := seen.judge()
+		if observation.Advice == "" && (observation.Path == backend.PathBounce || observation.Path == backend.PathMixed) {
+			observation.Advice = driver.Obstacle()
+		}
+		return observation
+	}
+}
+
+// Close implements [backend.Backend].
+func (b *Backend) Close() error {
+	l := &b.library
+	if b.startGPU == nil {
+		return l.Driver.Close()
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	_, err := l.GPUs.Bind(b.startGPU.Index)
+	if err == nil {
+		err = l.check(Status(l.Calls.DriverClose.Call()), "cannot shut down "+l.Title, "")
+	}
+	return errors.Join(err, l.Driver.Close())
+}

@@ -1,0 +1,42 @@
+// Package null is the backend that moves nothing, and so shows what gdsbench itself costs.
+package null
+
+import (
+	"gdsbench/backend"
+	"gdsbench/backend/internal/blocking"
+	"gdsbench/gpuruntime"
+)
+
+// Backend completes every request at once, and touches no file.
+type Backend struct{}
+
+// Runtime implements [backend.Backend].
+func (Backend) Runtime() *gpuruntime.Runtime { return nil }
+
+// Libraries implements [backend.Backend].
+func (Backend) Libraries() []backend.Library { return nil }
+
+// Watch implements [backend.Backend].
+func (Backend) Watch(backend.Config) backend.Observer {
+	return backend.Always(backend.PathNone, "the null backend moves no data")
+}
+
+// Close implements [backend.Backend].
+func (Backend) Close() error { return nil }
+
+// NewQueue implements [backend.Backend].
+func (Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend.Queue, error) {
+	buffers, err := backend.NewBuffers(config, gpu, false)
+	if err != nil {
+		return nil, err
+	}
+	return &queue{blocking.New(buffers, func(backend.Request, int) (int, error) { return buffers.Size, nil })}, nil
+}
+
+type queue struct{ blocking.Queue }
+
+func (*queue) Register() error         { return nil }
+func (*queue) Open(backend.File) error { return nil }
+func (*queue) Sync() error             { return nil }
+func (*queue) CloseFile() error        { return nil }
+func (q *queue) Close() error          { return q.Buffers().Close() }

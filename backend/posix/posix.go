@@ -1,0 +1,48 @@
+// Package posix moves data with pread and pwrite or with io_uring, and stages it to and from GPU
+// memory through pinned buffers.
+package posix
+
+import (
+	"errors"
+
+	"gdsbench/backend"
+	"gdsbench/gpuruntime"
+)
+
+// Backend needs no library, and stages to either vendor's GPUs.
+type Backend struct{}
+
+// Runtime implements [backend.Backend].
+func (Backend) Runtime() *gpuruntime.Runtime { return nil }
+
+// Libraries implements [backend.Backend].
+func (Backend) Libraries() []backend.Library { return nil }
+
+// Close implements [backend.Backend].
+func (Backend) Close() error { return nil }
+
+// Watch implements [backend.Backend].
+func (Backend) Watch(config backend.Config) backend.Observer {
+	if config.Memory == backend.HostMemory {
+		return backend.Always(backend.PathHost, "the buffers are in host memory")
+	}
+	return backend.Always(backend.PathStaged, "gdsbench copied every transfer through pinned host memory")
+}
+
+// NewQueue implements [backend.Backend].
+func (Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend.Queue, error) {
+	buffers, err := backend.NewBuffers(config, gpu, true)
+	if err != nil {
+		return nil, err
+	}
+	var storage backend.Queue
+	if config.Submit == backend.Sync {
+		storage = newSyncQueue(buffers)
+	} else if storage, err = newRingQueue(buffers, config.Depth); err != nil {
+		return nil, errors.Join(err, buffers.Close())
+	}
+	if config.Memory == backend.HostMemory {
+		return storage, nil
+	}
+	return newStagedQueue(storage, config.Depth)
+}

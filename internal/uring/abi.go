@@ -1,0 +1,95 @@
+package uring
+
+import "structs"
+
+// What follows mirrors linux/io_uring.h.
+
+// Opcodes.
+const (
+	OpReadFixed  = 4
+	OpWriteFixed = 5
+	OpRead       = 22
+	OpWrite      = 23
+)
+
+// FixedFile marks an entry whose FD is an index into the registered files.
+const FixedFile = 1 << 0
+
+const (
+	setupCoopTaskrun  = 1 << 8
+	setupTaskrunFlag  = 1 << 9
+	setupSingleIssuer = 1 << 12
+	setupDeferTaskrun = 1 << 13
+
+	featureSingleMmap = 1 << 0
+	featureCurrentPos = 1 << 3 // came with OpRead and OpWrite, in Linux 5.6
+
+	enterGetEvents = 1 << 0
+	sqTaskrun      = 1 << 2
+
+	offsetRings   = 0
+	offsetEntries = 0x10000000
+
+	registerBuffers     = 0
+	unregisterBuffers   = 1
+	registerFiles       = 2
+	registerFilesUpdate = 6
+)
+
+// Entry is io_uring_sqe.
+type Entry struct {
+	_        structs.HostLayout
+	Opcode   uint8
+	Flags    uint8
+	_        uint16
+	FD       int32
+	Offset   uint64
+	Address  uint64
+	Length   uint32
+	_        uint32
+	UserData uint64
+	Buffer   uint16
+	_        [22]byte
+}
+
+// Event is io_uring_cqe.
+type Event struct {
+	_        structs.HostLayout
+	UserData uint64
+	Result   int32 // bytes moved, or a negated errno
+	_        uint32
+}
+
+type params struct {
+	_                    structs.HostLayout
+	sqEntries, cqEntries uint32
+	flags                uint32
+	_                    [2]uint32
+	features             uint32
+	_                    [4]uint32
+	sq                   sqOffsets
+	cq                   cqOffsets
+}
+
+type sqOffsets struct {
+	_               structs.HostLayout
+	head, tail      uint32
+	_               [2]uint32
+	flags, _, array uint32
+	_               [3]uint32
+}
+
+type cqOffsets struct {
+	_          structs.HostLayout
+	head, tail uint32
+	_          [3]uint32
+	events     uint32
+	_          [4]uint32
+}
+
+type filesUpdate struct {
+	_      structs.HostLayout
+	offset uint32
+	_      uint32
+	fds    *int32
+}

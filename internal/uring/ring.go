@@ -1,0 +1,164 @@
+// Package uring is as much of io_uring as reading and writing a file needs. It allocates nothing
+// after set-up. A ring must stay on the OS thread that made it.
+package uring
+
+import (
+	"errors"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrTooOld means that the kernel has io_uring, but not its plain read and write.
+var ErrTooOld = errors.New("it needs Linux 5.6 or later")
+
+// Ring is a submission and a completion queue.
+type Ring struct {
+	fd             int
+	rings, sqeMap  []byte
+	entries        []Entry
+	events         []Event
+	sqHead, sqTail *atomic.Uint32
+	sqFlags        *atomic.Uint32
+	cqHead, cqTail *atomic.Uint32
+	pushed, popped uint32
+	hasBuffers     bool
+}
+
+// New makes a ring for depth requests in flight.
+func New(depth int) (*Ring, error) {
+	// Since Linux 6.1 completions can wait until we ask for them, instead of interrupting the thread.
+	p := &params{flags: setupSingleIssuer | setupDeferTaskrun | setupCoopTaskrun | setupTaskrunFlag}
+	fd, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, uintptr(depth), uintptr(unsafe.Pointer(p)), 0)
+	if errno == unix.EINVAL {
+		p = &params{}
+		fd, _, errno = unix.Syscall(unix.SYS_IO_URING_SETUP, uintptr(depth), uintptr(unsafe.Pointer(p)), 0)
+	}
+	if errno != 0 {
+		return nil, errno
+	}
+	r := &Ring{fd: int(fd)}
+	if err := r.mapQueues(p); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (r *Ring) mapQueues(p *params) (err error) {
+	if p.features&featureSingleMmap == 0 || p.features&featureCurrentPos == 0 {
+		return ErrTooOld
+	}
+	size := max(p.sq.array+p.sqEntries*4, p.cq.events+p.cqEntries*uint32(unsafe.Sizeof(Event{})))
+	if r.rings, err = r.mmap(offsetRings, size); err != nil {
+		return err
+	}
+	if r.sqeMap, err = r.mmap(offsetEntries, p.sqEntries*uint32(unsafe.Sizeof(Entry{}))); err != nil {
+		return err
+	}
+	word := func(offset uint32) *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointer(&r.rings[offset])) }
+	r.sqHead, r.sqTail, r.sqFlags = word(p.sq.head), word(p.sq.tail), word(p.sq.flags)
+	r.cqHead, r.cqTail = word(p.cq.head), word(p.cq.tail)
+	r.entries = unsafe.Slice((*Entry)(unsafe.Pointer(&r.sqeMap[0])), p.sqEntries)
+	r.events = unsafe.Slice((*Event)(unsafe.Pointer(&r.rings[p.cq.events])), p.cqEntries)
+	for i := range p.sqEntries {
+		word(p.sq.array + 4*i).Store(i)
+	}
+	return nil
+}
+
+func (r *Ring) mmap(offset int64, size uint32) ([]byte, error) {
+	return unix.Mmap(r.fd, offset, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_POPULATE)
+}
+
+// Push queues an entry for the next Enter. The caller keeps to the depth that it asked for.
+func (r *Ring) Push(e Entry) {
+	r.entries[r.pushed&uint32(len(r.entries)-1)] = e
+	r.pushed++
+}
+
+// Enter hands the kernel what was pushed, and with wait set sleeps until there is an event.
+// It may return early, and makes no system call if there is nothing to do.
+func (r *Ring) Enter(wait bool) error {
+	r.cqHead.Store(r.popped)
+	r.sqTail.Store(r.pushed)
+	pending := r.pushed - r.sqHead.Load()
+	var awaited uintptr
+	if wait && r.cqTail.Load() == r.popped {
+		awaited = 1
+	}
+	if pending == 0 && awaited == 0 && r.sqFlags.Load()&sqTaskrun == 0 {
+		return nil
+	}
+	_, _, errno := unix.Syscall6(unix.SYS_IO_URING_ENTER, uintptr(r.fd), uintptr(pending), awaited, enterGetEvents, 0, 0)
+	if errno != 0 && errno != unix.EINTR && errno != unix.EAGAIN {
+		return errno
+	}
+	return nil
+}
+
+// Pop takes the next event, if there is one.
+func (r *Ring) Pop() (Event, bool) {
+	if r.popped == r.cqTail.Load() {
+		return Event{}, false
+	}
+	event := r.events[r.popped&uint32(len(r.events)-1)]
+	r.popped++
+	return event, true
+}
+
+func (r *Ring) register(opcode uintptr, argument unsafe.Pointer, count int) error {
+	for {
+		_, _, errno := unix.Syscall6(unix.SYS_IO_URING_REGISTER, uintptr(r.fd), opcode, uintptr(argument), uintptr(count), 0, 0)
+		if errno == 0 {
+			return nil
+		}
+		if errno != unix.EINTR {
+			return errno
+		}
+	}
+}
+
+// MaxBuffer is the most that one registered buffer may hold.
+const MaxBuffer = 1 << 30
+
+// RegisterBuffers pins buffers for OpReadFixed and OpWriteFixed. They count as locked memory.
+func (r *Ring) RegisterBuffers(buffers [][]byte) error {
+	vectors := make([]unix.Iovec, len(buffers))
+	for i, b := range buffers {
+		vectors[i] = unix.Iovec{Base: &b[0], Len: uint64(len(b))}
+	}
+	err := r.register(registerBuffers, unsafe.Pointer(&vectors[0]), len(vectors))
+	r.hasBuffers = err == nil
+	return err
+}
+
+// NoFile empties the place of the registered file.
+const NoFile = -1
+
+// ReserveFile makes a place for one registered file, with index 0.
+func (r *Ring) ReserveFile() error {
+	fd := int32(NoFile)
+	return r.register(registerFiles, unsafe.Pointer(&fd), 1)
+}
+
+// SetFile puts fd in the place that ReserveFile made.
+func (r *Ring) SetFile(fd int) error {
+	fds := int32(fd)
+	return r.register(registerFilesUpdate, unsafe.Pointer(&filesUpdate{fds: &fds}), 1)
+}
+
+// Close releases the ring.
+func (r *Ring) Close() error {
+	var err error
+	if r.hasBuffers {
+		// Left to the closing of the ring, the locked memory would come back only some time later.
+		err = r.register(unregisterBuffers, nil, 0)
+	}
+	for _, mapping := range [][]byte{r.rings, r.sqeMap} {
+		if mapping != nil {
+			err = errors.Join(err, unix.Munmap(mapping))
+		}
+	}
+	return errors.Join(err, unix.Close(r.fd))
+}
