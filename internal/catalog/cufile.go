@@ -1,0 +1,11 @@
+//go:build !none && (cufile || !hipfile)
+
+package catalog
+
+import (
+	"gdsbench/backend/cufile"
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/options"
+)
+
+func init() { vendors = append(vendors, vendor{options.CuFile, cufile.Open, gpuruntime.OpenCUDA}) }

@@ -1,0 +1,11 @@
+//go:build !none && (hipfile || !cufile)
+
+package catalog
+
+import (
+	"gdsbench/backend/hipfile"
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/options"
+)
+
+func init() { vendors = append(vendors, vendor{options.HipFile, hipfile.Open, gpuruntime.OpenHIP}) }

@@ -1,0 +1,119 @@
+// Package options turns a command line into tests. Each option is declared once, in table.go;
+// the flags, the help and the reference page come from that.
+package options
+
+import (
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/internal/workload"
+)
+
+// API names a backend.
+type API string
+
+// The backends.
+const (
+	POSIX   API = "posix"
+	CuFile  API = "cufile"
+	HipFile API = "hipfile"
+	Null    API = "null"
+	// AnyGPUDirect stands for whichever of cuFile and hipFile suits the GPU present.
+	AnyGPUDirect API = "gpuDirect"
+)
+
+// GPUDirect reports whether a is a vendor's library.
+func (a API) GPUDirect() bool { return a != POSIX && a != Null }
+
+// Prepare is how files are laid out before timing.
+type Prepare string
+
+// The layouts.
+const (
+	PrepareNone     Prepare = "none"
+	PrepareAllocate Prepare = "allocate"
+	PrepareWrite    Prepare = "write"
+)
+
+// Cache is what happens to cached pages before a read.
+type Cache string
+
+// The policies.
+const (
+	Evict Cache = "evict"
+	Keep  Cache = "keep"
+)
+
+// Format is a form of the result document.
+type Format string
+
+// The formats that can go to a file.
+const (
+	JSON Format = "json"
+	CSV  Format = "csv"
+)
+
+// Output is a request for the result in a file. The path "-" is standard output.
+type Output struct {
+	Format Format
+	Path   string
+}
+
+// Test is one benchmark, with every default filled in.
+type Test struct {
+	API          API
+	Memory       backend.Memory
+	Submit       backend.Submit
+	IODepth      int
+	StagingDepth int
+	Threads      int
+	GPUs         []int // empty for all
+
+	Paths        []string
+	TransferSize int64
+	BlockSize    int64
+	Segments     int64
+	FilePerTask  bool
+	Random       bool
+	Reorder      bool
+
+	Write, Read           bool
+	CheckWrite, CheckRead bool
+	Pattern               string
+	Seed                  int64 // 0 for a random one
+	Iterations            int
+	Deadline, Duration    time.Duration
+
+	ODirect       bool
+	ODirectAsked  bool // so falling back to the page cache is not allowed
+	Fsync         bool
+	Cache         Cache
+	Prepare       Prepare
+	RequireDirect bool
+
+	Keep, KeepOnError, Existing, Force bool
+}
+
+// Writes reports whether the test changes its files.
+func (t *Test) Writes() bool { return t.Write || t.Prepare == PrepareWrite }
+
+// UsesGPU reports whether the test's tasks need a GPU.
+func (t *Test) UsesGPU() bool { return t.Memory != backend.HostMemory || t.API.GPUDirect() }
+
+// Layout is the test's layout for a job of so many tasks.
+func (t *Test) Layout(tasks int) workload.Layout {
+	return workload.Layout{Tasks: tasks, TransferSize: t.TransferSize, BlockSize: t.BlockSize, Segments: t.Segments, FilePerTask: t.FilePerTask}
+}
+
+// Queue is the shape of the test's queues.
+func (t *Test) Queue() backend.Config {
+	return backend.Config{Memory: t.Memory, Submit: t.Submit, TransferSize: int(t.TransferSize), Depth: t.IODepth, StagingDepth: t.StagingDepth}
+}
+
+// Command is what a command line asks for.
+type Command struct {
+	Tests         []Test
+	Outputs       []Output
+	Verbose       int
+	Help, Version bool
+}

@@ -1,0 +1,123 @@
+package options
+
+import (
+	"cmp"
+	"math"
+
+	"gdsbench/backend"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/host"
+	"gdsbench/internal/pattern"
+	"gdsbench/internal/units"
+)
+
+const (
+	defaultBlockSize    = units.GiB
+	defaultStagingDepth = 1
+	maxTransferSize     = 1 << 40
+)
+
+// resolve fills in the defaults that depend on other options, and refuses what cannot be run.
+func (d *draft) resolve(given func(name string) bool) error {
+	if d.gpuDirect && d.API == POSIX {
+		d.API = AnyGPUDirect
+	}
+	if d.API.GPUDirect() {
+		d.Memory = cmp.Or(d.Memory, backend.GPUMemory)
+	}
+	d.Memory = cmp.Or(d.Memory, backend.HostMemory)
+	if d.IODepth > 1 {
+		d.Submit = cmp.Or(d.Submit, backend.Queued)
+	}
+	d.Submit = cmp.Or(d.Submit, backend.Sync)
+	if d.staged() && !given("staging-depth") {
+		d.StagingDepth = defaultStagingDepth
+	}
+	if given("segments") {
+		d.BlockSize = cmp.Or(d.BlockSize, d.TransferSize)
+	}
+	d.BlockSize = cmp.Or(d.BlockSize, defaultBlockSize)
+	if !d.Write && !d.Read && !d.CheckWrite && !d.CheckRead {
+		d.Write, d.Read = !given("write"), !given("read")
+	}
+	d.Read = d.Read || d.CheckRead
+	if d.Write && d.Deadline == 0 && d.API != Null {
+		d.Prepare = cmp.Or(d.Prepare, PrepareAllocate)
+	}
+	d.Prepare = cmp.Or(d.Prepare, PrepareNone)
+	d.Random, d.ODirectAsked = d.random > 0, d.ODirect && given("odirect")
+	return cmp.Or(d.checkSizes(), d.checkCombinations(), d.checkRequireDirect())
+}
+
+func (d *draft) staged() bool { return d.API == POSIX && d.Memory != backend.HostMemory }
+
+func (d *draft) checkSizes() error {
+	t, b := d.TransferSize, d.BlockSize
+	switch {
+	case t > maxTransferSize:
+		return fault.New(fault.Usage, "-t %s is above the limit of %s", units.Flag(t), units.Flag(maxTransferSize)).Advise("Lower -t.")
+	case t%pattern.WordSize != 0:
+		return fault.New(fault.Usage, "-t %d is not a multiple of 8 bytes", t).Advise("Use -t %s, or better a multiple of 4k.", nearest(t, pattern.WordSize))
+	case b%t != 0:
+		return fault.New(fault.Usage, "the block size %s is not a multiple of the transfer size %s", units.Flag(b), units.Flag(t)).
+			Advise("Use -b %s, or a -t that divides it.", nearest(b, t))
+	case d.ODirectAsked && d.API != Null && t%host.SectorSize != 0:
+		return Misaligned(t, host.SectorSize)
+	}
+	return d.CheckTotal(d.Threads)
+}
+
+// CheckTotal refuses a test whose offsets would overflow in a job of so many tasks.
+func (t *Test) CheckTotal(tasks int) error {
+	if t.BlockSize > math.MaxInt64/2/t.Segments/int64(tasks) {
+		return fault.New(fault.Usage, "-b %s times -s %d times %s is above the limit of 4 EiB", units.Flag(t.BlockSize), t.Segments, units.Plural(tasks, "task")).
+			Advise("Lower -b or -s.")
+	}
+	return nil
+}
+
+// Misaligned is the error of a transfer size that O_DIRECT does not take.
+func Misaligned(transferSize, alignment int64) error {
+	return fault.New(fault.Usage, "O_DIRECT needs a transfer size that is a multiple of %d bytes, and -t is %d", alignment, transferSize).
+		Advise("Use -t %s, or go through the page cache with --odirect=false.", nearest(transferSize, max(alignment, pattern.BlockSize)))
+}
+
+// nearest is the greatest multiple of unit up to n, or else unit.
+func nearest(n, unit int64) string { return units.Flag(max(n-n%unit, unit)) }
+
+func (d *draft) checkCombinations() error {
+	for _, c := range []struct {
+		wrong         bool
+		cause, remedy string
+	}{
+		{!d.Write && !d.Read && !d.CheckWrite, "both the write and the read are turned off", "Give -w, -r or both."},
+		{d.random > 1, "-z is given more than once", "One -z visits every transfer in random order."},
+		{d.Submit == backend.Sync && d.IODepth > 1, "--submit sync has only one request in flight", "Drop --iodepth and raise --threads, or use --submit queue."},
+		{d.API.GPUDirect() && d.Submit != backend.Sync, "cuFile and hipFile take only one request at a time from each task", "Raise --threads instead of --iodepth."},
+		{d.StagingDepth > 0 && !d.staged(), "--staging-depth applies only to staging", "Add -a posix --memory gpu, or drop it."},
+		{len(d.GPUs) > 0 && !d.UsesGPU(), "--gpus is given, but the buffers are in host memory", "Add --memory gpu or --gpuDirect."},
+		{d.Prepare == PrepareAllocate && !d.Write, "--prepare allocate leaves nothing to read", "Add -w, or use --prepare write."},
+		{d.API == Null && (d.CheckRead || d.CheckWrite), "-a null moves no data to check", "Drop -R and -W."},
+		{d.API == Null && (d.Memory != backend.HostMemory || d.gpuDirect), "-a null uses no GPU", "Drop --memory and --gpuDirect."},
+		{d.API == Null && d.Prepare != PrepareNone, "-a null has no files to prepare", "Drop --prepare."},
+		{d.RequireDirect && !d.Write && !d.Read, "--require-direct judges timed phases, and -W alone has none", "Use -R."},
+	} {
+		if c.wrong {
+			return fault.New(fault.Usage, "%s", c.cause).Advise("%s", c.remedy)
+		}
+	}
+	return nil
+}
+
+func (d *draft) checkRequireDirect() error {
+	switch {
+	case !d.RequireDirect:
+		return nil
+	case !d.API.GPUDirect():
+		return fault.New(fault.CheckUnmet, "--require-direct cannot be met: -a %s never moves data directly to a GPU", d.API).
+			Advise("Use --gpuDirect, -a cufile or -a hipfile.")
+	case d.Memory != backend.GPUMemory:
+		return fault.New(fault.CheckUnmet, "--require-direct cannot be met with --memory %s", d.Memory).Advise("Use --memory gpu.")
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gdsbench/internal/units"
+)
+
+// value is a pflag.Value.
+type value struct {
+	syntax string // in the help; "" for a switch
+	set    func(text string) error
+}
+
+// bare is what a switch is set to when it comes without a value.
+const bare = "+"
+
+func (v value) Set(text string) error { return v.set(text) }
+func (v value) Type() string          { return v.syntax }
+func (value) String() string          { return "" }
+
+func parsed[T any](syntax string, target *T, parse func(string) (T, error)) value {
+	return value{syntax, func(text string) (err error) {
+		*target, err = parse(text)
+		return err
+	}}
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case bare, "1", "true", "yes", "on":
+		return true, nil
+	case "0", "false", "no", "off":
+		return false, nil
+	}
+	return false, errors.New("expected true or false")
+}
+
+func toggle(target *bool) value { return parsed("", target, parseBool) }
+
+// counter counts how often a switch is given, unless it comes with a number.
+func counter(target *int) value {
+	return parsed("", target, func(text string) (int, error) {
+		if text == bare {
+			return *target + 1, nil
+		}
+		if n, err := strconv.ParseUint(text, 10, 8); err == nil {
+			return int(n), nil
+		}
+		on, err := parseBool(text)
+		if on {
+			return 1, nil
+		}
+		return 0, err
+	})
+}
+
+func size(target *int64) value {
+	return parsed("SIZE", target, func(text string) (int64, error) {
+		n, err := units.ParseSize(text)
+		if err == nil && n == 0 {
+			err = errors.New("expected more than 0")
+		}
+		return n, err
+	})
+}
+
+// number takes suffixes, as IOR's numbers do.
+func number[N int | int64](target *N, lowest, highest N) value {
+	return parsed("N", target, func(text string) (N, error) {
+		digits, negative := strings.CutPrefix(strings.TrimSpace(text), "-")
+		n, err := units.ParseSize(digits)
+		if negative {
+			n = -n
+		}
+		if err != nil || N(n) < lowest || N(n) > highest {
+			return 0, fmt.Errorf("expected a whole number from %d to %d", lowest, highest)
+		}
+		return N(n), nil
+	})
+}
+
+func duration(target *time.Duration) value { return parsed("TIME", target, units.ParseDuration) }
+
+func choice[S ~string](target *S, choices ...S) value {
+	names := make([]string, len(choices))
+	for i, c := range choices {
+		names[i] = string(c)
+	}
+	return parsed(strings.Join(names, "|"), target, func(text string) (S, error) {
+		if i := slices.Index(names, strings.ToLower(strings.TrimSpace(text))); i >= 0 {
+			return choices[i], nil
+		}
+		return "", fmt.Errorf("expected one of %s", strings.Join(names, ", "))
+	})
+}
+
+func paths(target *[]string) value {
+	return parsed("PATH", target, func(text string) ([]string, error) {
+		list := strings.Split(text, "@")
+		if slices.Contains(list, "") {
+			return nil, errors.New("expected a path, or paths joined by @")
+		}
+		return list, nil
+	})
+}
+
+func devices(target *[]int) value {
+	return parsed("LIST", target, func(text string) (list []int, err error) {
+		if strings.EqualFold(text, "all") {
+			return nil, nil
+		}
+		for part := range strings.SplitSeq(text, ",") {
+			from, to, isRange := strings.Cut(strings.TrimSpace(part), "-")
+			if !isRange {
+				to = from
+			}
+			first, firstErr := strconv.ParseUint(from, 10, 10)
+			last, lastErr := strconv.ParseUint(to, 10, 10)
+			if firstErr != nil || lastErr != nil || last < first {
+				return nil, errors.New("expected device numbers, as in 0,2 or 0-3")
+			}
+			for device := first; device <= last; device++ {
+				list = append(list, int(device))
+			}
+		}
+		return list, nil
+	})
+}
+
+func output(target *[]Output, format Format) value {
+	return value{"FILE", func(path string) error {
+		// A forgotten file name would swallow the next option.
+		if path == "" || path != "-" && strings.HasPrefix(path, "-") {
+			return errors.New("expected a file name, or - for standard output")
+		}
+		*target = append(*target, Output{format, path})
+		return nil
+	}}
+}

@@ -1,0 +1,159 @@
+// Package output delivers the result document to the terminal and to files.
+package output
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/fault"
+	"gdsbench/internal/options"
+	"gdsbench/internal/target"
+	"gdsbench/results"
+)
+
+type writer func(io.Writer, *results.Document) error
+
+var writers = map[options.Format]writer{options.JSON: results.WriteJSON, options.CSV: results.WriteCSV}
+
+// Descriptor 1 leads to standard error while gdsbench runs, so these must not be opened.
+var stdoutNames = []string{"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}
+
+type destination struct {
+	write writer
+	path  string
+	// A pipe or device is written once, at the end. A regular file is replaced as phases finish.
+	stream bool
+}
+
+// Set is all the places where a result goes.
+type Set struct {
+	stdout, stderr io.Writer
+	toStdout       writer // nil for the table
+	files          []destination
+}
+
+// NewSet checks the destinations, and creates none of them.
+func NewSet(outputs []options.Output, stdout, stderr io.Writer) (*Set, error) {
+	s := &Set{stdout: stdout, stderr: stderr}
+	for _, o := range outputs {
+		if slices.Contains(stdoutNames, o.Path) {
+			if s.toStdout != nil {
+				return nil, fault.New(fault.Usage, "two results are to go to standard output").Advise("Give one of them a file name.")
+			}
+			s.toStdout = writers[o.Format]
+			continue
+		}
+		d, err := check(o.Path)
+		if err != nil {
+			return nil, fault.New(fault.Usage, "cannot write --%s to %s: %w", o.Format, o.Path, err).
+				Advise("Name a file that you may write, in a directory that exists.")
+		}
+		if !d.stream && slices.Contains(s.Paths(), d.path) {
+			return nil, fault.New(fault.Usage, "two results are to go to %s", o.Path).Advise("Give each its own file.")
+		}
+		d.write = writers[o.Format]
+		s.files = append(s.files, d)
+	}
+	return s, nil
+}
+
+func check(path string) (destination, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return destination{}, errors.Unwrap(err)
+	case info.IsDir():
+		return destination{}, unix.EISDIR
+	case info.Mode().Type() == fs.ModeDevice:
+		return destination{}, errors.New("it is a block device")
+	case !info.Mode().IsRegular() || path == "/dev/stderr":
+		return destination{path: path, stream: true}, unix.Access(path, unix.W_OK)
+	default:
+		if err := unix.Access(path, unix.W_OK); err != nil {
+			return destination{}, err
+		}
+	}
+	path = target.Resolve(path)
+	return destination{path: path}, unix.Access(filepath.Dir(path), unix.W_OK|unix.X_OK)
+}
+
+// Paths are the files that will be written.
+func (s *Set) Paths() (paths []string) {
+	for _, d := range s.files {
+		paths = append(paths, d.path)
+	}
+	return paths
+}
+
+// Save replaces the regular files, each in one step, so that a killed run leaves whole ones.
+func (s *Set) Save(doc *results.Document) (err error) {
+	for _, d := range s.files {
+		if !d.stream {
+			err = errors.Join(err, d.describe(d.replace(doc)))
+		}
+	}
+	return err
+}
+
+// Finish delivers the final document everywhere, even if some places fail.
+func (s *Set) Finish(doc *results.Document) error {
+	err := s.Save(doc)
+	for _, d := range s.files {
+		if d.stream {
+			err = errors.Join(err, d.describe(d.pour(doc)))
+		}
+	}
+	return errors.Join(err, s.Print(doc))
+}
+
+// Print writes to standard output alone. If JSON or CSV goes there, the table goes to standard error.
+func (s *Set) Print(doc *results.Document) (err error) {
+	if s.toStdout == nil {
+		err = results.WriteTable(s.stdout, doc)
+	} else {
+		err = s.toStdout(s.stdout, doc)
+		_ = results.WriteTable(s.stderr, doc)
+	}
+	return destination{path: "standard output"}.describe(err)
+}
+
+func (d destination) describe(err error) error {
+	if err == nil {
+		return nil
+	}
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		err = errno
+	}
+	return fault.New(fault.Failure, "cannot write the result to %s: %w", d.path, err).Advise("")
+}
+
+func (d destination) replace(doc *results.Document) error {
+	pending, err := renameio.NewPendingFile(d.path, renameio.WithTempDir(filepath.Dir(d.path)),
+		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer pending.Cleanup()
+	buffered := bufio.NewWriter(pending)
+	if err := errors.Join(d.write(buffered, doc), buffered.Flush()); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
+}
+
+func (d destination) pour(doc *results.Document) error {
+	file, err := os.OpenFile(d.path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.write(file, doc), file.Close())
+}

@@ -1,0 +1,124 @@
+package payload
+
+import (
+	"errors"
+
+	"gdsbench/backend"
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/pattern"
+	"gdsbench/internal/units"
+	"gdsbench/kernels"
+)
+
+const windowSize = 256 * units.KiB
+
+// gpuMemory works with kernels. Data passes through window, on the host, only to name damage that
+// a kernel found, or on a GPU for which there are no kernels.
+type gpuMemory struct {
+	buffers *backend.Buffers
+	stream  *gpuruntime.Stream
+	kernels *kernels.Pattern // nil if there are none
+	window  []byte
+}
+
+func newGPUMemory(buffers *backend.Buffers) (*gpuMemory, error) {
+	stream, err := buffers.GPU.NewStream()
+	if err != nil {
+		return nil, err
+	}
+	window, _, err := buffers.GPU.AllocMapped(windowSize)
+	if err != nil {
+		return nil, errors.Join(err, stream.Close())
+	}
+	return &gpuMemory{buffers: buffers, stream: stream, window: window}, nil
+}
+
+// loadKernels also runs them: the first launch is slow, and a verify kernel that cannot fail would
+// pass every read.
+func (m *gpuMemory) loadKernels() (err error) {
+	if m.kernels, err = kernels.NewPattern(m.buffers.GPU, m.stream); err != nil {
+		return err
+	}
+	span := m.span(0, pattern.Unique{}, 0)
+	if err := m.poison(0); err != nil {
+		return err
+	}
+	poisoned, err := m.kernels.Verify(span)
+	if err = errors.Join(err, m.kernels.Fill(span)); err != nil {
+		return err
+	}
+	filled, err := m.kernels.Verify(span)
+	if err == nil && (poisoned.WrongWords != int64(span.Size/pattern.WordSize) || filled.WrongWords != 0) {
+		return errors.New("the fill and verify kernels give wrong answers on this GPU")
+	}
+	return err
+}
+
+func (m *gpuMemory) span(slot int, u pattern.Unique, offset int64) kernels.Span {
+	return kernels.Span{Buffer: m.buffers.DeviceSlot(slot), Size: m.buffers.Size, Offset: offset, Seed: u.Seed, File: u.File}
+}
+
+func (m *gpuMemory) fill(slot int, u pattern.Unique, offset int64) error {
+	if m.kernels != nil {
+		return m.kernels.Fill(m.span(slot, u, offset))
+	}
+	for done := 0; done < m.buffers.Size; done += windowSize {
+		part := m.window[:min(windowSize, m.buffers.Size-done)]
+		u.Fill(part, offset+int64(done))
+		if err := errors.Join(m.stream.ToDevice(m.buffers.DeviceSlot(slot)+gpuruntime.Pointer(done), part), m.stream.Wait()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *gpuMemory) check(slot int, u pattern.Unique, offset int64, damage *pattern.Damage) error {
+	span := m.span(slot, u, offset)
+	if m.kernels == nil {
+		return m.examine(span, offset, offset+int64(span.Size), damage)
+	}
+	verdict, err := m.kernels.Verify(span)
+	if err != nil || verdict.WrongWords == 0 {
+		return err
+	}
+	words := damage.Words + verdict.WrongWords
+	if damage.Wants(verdict.First) {
+		err = m.examine(span, max(blockStart(verdict.First), offset), verdict.End, damage)
+	}
+	damage.Words = words
+	return err
+}
+
+func blockStart(offset int64) int64 { return offset - offset%pattern.BlockSize }
+
+// examine checks the part of span from one file offset to another on the host, in windows that end
+// where blocks do.
+func (m *gpuMemory) examine(span kernels.Span, from, to int64, damage *pattern.Damage) error {
+	u := pattern.Unique{Seed: span.Seed, File: span.File}
+	for from < to {
+		part := m.window[:min(blockStart(from)+windowSize, span.Offset+int64(span.Size))-from]
+		if err := errors.Join(m.stream.ToHost(part, span.Buffer+gpuruntime.Pointer(from-span.Offset)), m.stream.Wait()); err != nil {
+			return err
+		}
+		if !u.Matches(part, from) {
+			damage.Examine(u, part, from)
+		}
+		from += int64(len(part))
+	}
+	return nil
+}
+
+func (m *gpuMemory) poison(slot int) error {
+	if m.buffers.Host != nil {
+		// Left alone, the staging buffer would deliver its old contents.
+		_ = hostMemory{m.buffers}.poison(slot)
+	}
+	return errors.Join(m.stream.Set(m.buffers.DeviceSlot(slot), pattern.Poison, m.buffers.Size), m.stream.Wait())
+}
+
+func (m *gpuMemory) close() (err error) {
+	if m.kernels != nil {
+		err = m.kernels.Close()
+	}
+	return errors.Join(err, m.stream.Close(), m.buffers.GPU.FreeMapped(m.window))
+}

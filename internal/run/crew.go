@@ -1,0 +1,101 @@
+package run
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"gdsbench/backend"
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/engine"
+	"gdsbench/internal/host"
+	"gdsbench/internal/payload"
+)
+
+// task is a thread with a queue. GPU contexts and rings belong to a thread, so everything that
+// touches a task's queue runs there.
+type task struct {
+	number int // in the job
+	work   chan func()
+
+	gpu      *gpuruntime.Context
+	numaNode *int
+	queue    backend.Queue
+	payload  *payload.Payload
+	engine   *engine.Engine
+
+	job    engine.Job // of the present pass
+	failed bool
+}
+
+// crew is the tasks of this process.
+type crew []*task
+
+func newCrew(first, size int) crew {
+	c := make(crew, size)
+	for i := range c {
+		c[i] = &task{number: first + i, work: make(chan func(), 1)}
+		go func() {
+			// Never unlocked: the thread, with its affinity and context, ends with the task.
+			runtime.LockOSThread()
+			for work := range c[i].work {
+				work()
+			}
+		}()
+	}
+	return c
+}
+
+// each runs work on all tasks at once, and gives the error of the lowest that has one.
+func (c crew) each(work func(*task) error) error {
+	errs := make([]error, len(c))
+	var running sync.WaitGroup
+	running.Add(len(c))
+	for i, k := range c {
+		k.work <- func() {
+			defer running.Done()
+			errs[i] = work(k)
+		}
+	}
+	running.Wait()
+	return cmp.Or(errs...)
+}
+
+func (c crew) dismiss() error {
+	return c.each(func(k *task) (err error) {
+		close(k.work)
+		if k.payload != nil {
+			err = k.payload.Close()
+		}
+		if k.queue != nil {
+			err = cmp.Or(err, k.queue.Close())
+		}
+		return err
+	})
+}
+
+// bind comes before equip, so that buffers are first touched on the GPU's NUMA node.
+func (k *task) bind(gpus *gpuruntime.Runtime, index int) (err error) {
+	if k.gpu, err = gpus.Bind(index); err == nil {
+		host.System.MoveNear(k.gpu.Device.PCI)
+	}
+	return err
+}
+
+func (k *task) equip(b backend.Backend, config backend.Config, stop *atomic.Bool) (err error) {
+	if node, known := host.System.ThreadNode(); known {
+		k.numaNode = &node
+	}
+	if k.queue, err = b.NewQueue(config, k.gpu); err != nil {
+		return err
+	}
+	if k.payload, err = payload.New(k.queue.Buffers()); err != nil {
+		return err
+	}
+	k.engine = engine.New(k.queue, k.payload, stop)
+	return nil
+}
+
+// operations is how many requests of the last job completed.
+func (k *task) operations(access backend.Access) int64 { return k.engine.Samples.Latency[access].Count }

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"slices"
+
+	"gdsbench/backend"
+	"gdsbench/internal/group"
+	"gdsbench/internal/host"
+	"gdsbench/results"
+)
+
+// findNodes numbers the hosts, and gives the host of each rank.
+func (r *Runner) findNodes() []int {
+	var nodes []int
+	numbers := map[string]int{}
+	for _, id := range group.Collect(r.Group, host.Identify()) {
+		if _, seen := numbers[id.Name]; !seen {
+			numbers[id.Name] = len(numbers)
+			r.Document.Hosts = append(r.Document.Hosts, results.Host{
+				Name: id.Name, Kernel: id.Kernel, Arch: id.Arch,
+				FileSystems: []results.FileSystem{}, GPUs: []results.GPU{}, Libraries: []results.Library{},
+			})
+		}
+		nodes = append(nodes, numbers[id.Name])
+	}
+	return group.Share(r.Group, nodes, 0)
+}
+
+// describeHosts adds what this test uses to the document's hosts.
+func (t *test) describeHosts() {
+	for rank, part := range group.Collect(t.Group, t.describeProcess()) {
+		h := &t.Document.Hosts[t.placement.Nodes[rank]]
+		h.FileSystems = union(h.FileSystems, part.FileSystems, func(f results.FileSystem) string { return f.Mount })
+		h.GPUs = union(h.GPUs, part.GPUs, func(g results.GPU) string { return g.PCI })
+		h.Libraries = union(h.Libraries, part.Libraries, func(l results.Library) string { return l.Name + l.Path })
+	}
+}
+
+func (t *test) describeProcess() (h results.Host) {
+	for _, fs := range t.files.fileSystems() {
+		h.FileSystems = append(h.FileSystems, results.FileSystem(fs))
+	}
+	var libraries []backend.Library
+	if t.opened.Backend != nil {
+		libraries = t.opened.Backend.Libraries()
+	}
+	if gpus := t.opened.GPUs; gpus != nil {
+		libraries = append(slices.Clip(libraries), backend.Library{Name: gpus.Name, Version: gpus.Version, Path: gpus.Path})
+		for _, d := range gpus.Devices {
+			h.GPUs = append(h.GPUs, results.GPU{PCI: d.PCI, Name: d.Name, Arch: d.Arch, Memory: d.Memory})
+		}
+	}
+	for _, l := range libraries {
+		h.Libraries = append(h.Libraries, results.Library{Name: l.Name, Version: unlessZero(l.Version), Path: l.Path})
+	}
+	return h
+}
+
+func union[T any](list, more []T, key func(T) string) []T {
+	for _, item := range more {
+		if !slices.ContainsFunc(list, func(have T) bool { return key(have) == key(item) }) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func unlessZero[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,145 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"gdsbench/backend"
+	"gdsbench/internal/engine"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/group"
+	"gdsbench/internal/units"
+	"gdsbench/results"
+)
+
+// timed runs a phase and records it, however it ends.
+func (t *test) timed(access backend.Access) error {
+	p := pass{access: access, seed: t.seed, timed: true, check: access == backend.Read && t.CheckRead, fsync: access == backend.Write && t.Fsync}
+	t.logf(1, "%s %d", access, t.iteration)
+	m, err := t.measure(p)
+	var verdict error
+	if m != nil {
+		phase := t.assemble(p, m, err)
+		t.result.Phases = append(t.result.Phases, phase)
+		t.result.Summary = results.Summarise(t.result.Phases)
+		t.logPhase(&phase)
+		t.Save()
+		if verdict = corruption(&phase.Verification); t.RequireDirect && err == nil {
+			verdict = cmp.Or(verdict, notDirect(access, m.observed()))
+		}
+	}
+	if err = cmp.Or(group.Announce(t.Group, verdict, 0), err); err == nil && access == backend.Write {
+		t.noteWritten()
+	}
+	return err
+}
+
+// check is the untimed pass of -W. Its outcome also goes to the write that it checks.
+func (t *test) check() error {
+	t.logf(1, "check %d", t.iteration)
+	m, err := t.measure(pass{access: backend.Read, seed: t.seed, check: true})
+	var verdict error
+	if m != nil {
+		c := results.Check{Iteration: t.iteration, Seed: t.seed, Status: m.status(err), Verification: m.verification()}
+		t.result.Checks = append(t.result.Checks, c)
+		verdict = corruption(&c.Verification)
+		if t.Write && (c.Status == results.OK || verdict != nil) {
+			write := &t.result.Phases[len(t.result.Phases)-1]
+			if write.Verification = c.Verification; verdict != nil {
+				write.Status, write.BytesPerSecond, write.IOPS, write.CPUSecondsPerGiB = results.Failed, nil, nil, nil
+				t.result.Summary = results.Summarise(t.result.Phases)
+			}
+		}
+		t.Save()
+	}
+	return cmp.Or(group.Announce(t.Group, verdict, 0), err)
+}
+
+func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
+	observed := m.observed()
+	phase := results.Phase{
+		ID: t.phases, Access: p.access.String(), Iteration: t.iteration, Status: m.status(err), StoppedBy: t.stoppedBy(m, err),
+		Operations: m.latency.Count, Bytes: m.latency.Count * t.TransferSize, StorageBytes: m.storageBytes(),
+		DataPath: string(observed.Path), DataPathEvidence: observed.Evidence,
+	}
+	t.phases++
+	if t.seedKnown || t.Random {
+		phase.Seed = new(t.seed)
+	}
+	for i := range m.reports {
+		phase.CPUSeconds += m.reports[i].CPU.Seconds()
+		phase.Tasks = append(phase.Tasks, m.reports[i].Tasks...)
+	}
+	for i := range phase.Tasks {
+		phase.Seconds = max(phase.Seconds, phase.Tasks[i].Seconds)
+	}
+	if p.check {
+		phase.Verification = m.verification()
+	}
+	if h := m.latency; h.Count > 0 {
+		phase.Latency = &results.Latency{
+			Min: h.Min, Mean: h.Mean(), P50: h.Quantile(0.5), P90: h.Quantile(0.9), P99: h.Quantile(0.99), P999: h.Quantile(0.999), Max: h.Max,
+		}
+	}
+	if phase.Status != results.Failed && phase.Bytes > 0 {
+		phase.BytesPerSecond = new(float64(phase.Bytes) / phase.Seconds)
+		phase.IOPS = new(float64(phase.Operations) / phase.Seconds)
+		phase.CPUSecondsPerGiB = new(phase.CPUSeconds / float64(phase.Bytes) * units.GiB)
+	}
+	phase.Warnings = warningsOf(&phase, m, observed)
+	return phase
+}
+
+func (t *test) stoppedBy(m *measurement, err error) string {
+	switch {
+	case m.any(func(r *report) bool { return r.Failed }), m.ended(engine.Stopped) && !fault.StatusOf(err).Interrupted():
+		return "error"
+	case m.ended(engine.Stopped):
+		return "signal"
+	case !m.ended(engine.TimeUp):
+		return "size"
+	case t.limit() == t.Duration:
+		return "duration"
+	default:
+		return "deadline"
+	}
+}
+
+func notDirect(access backend.Access, o backend.Observation) error {
+	if o.Path == backend.PathDirect {
+		return nil
+	}
+	return fault.New(fault.CheckUnmet, "--require-direct is not met: the path of the %s was %s (%s)", access, o.Path, o.Evidence).Advise("%s", o.Advice)
+}
+
+func corruption(v *results.Verification) error {
+	if v.VerifyErrors == nil || *v.VerifyErrors == 0 {
+		return nil
+	}
+	const shown = 4
+	var lines []string
+	for _, c := range v.Corruption[:min(len(v.Corruption), shown)] {
+		lines = append(lines, fmt.Sprintf("%s, offset %d, %s: %s", c.File, c.Offset, units.Plural(c.Length, "byte"), c.Found))
+	}
+	if len(v.Corruption) > shown {
+		lines = append(lines, "There is more; the JSON result lists further extents.")
+	}
+	return fault.New(fault.Corrupt, "corrupt data: %s of 8 bytes wrong in the %s checked", units.Plural(*v.VerifyErrors, "word"), units.Bytes(v.VerifiedBytes)).
+		Advise("%s", strings.Join(lines, "\n"))
+}
+
+func (t *test) logPhase(p *results.Phase) {
+	t.logf(1, "  %s in %.3f s; %s: %s", units.Bytes(p.Bytes), p.Seconds, p.DataPath, p.DataPathEvidence)
+	for i := 0; i < len(p.Tasks) && t.Verbose >= 2; i++ {
+		t.logf(2, "  %s: %s in %.3f s", nameTask(&p.Tasks[i]), units.Bytes(p.Tasks[i].Bytes), p.Tasks[i].Seconds)
+	}
+}
+
+func nameTask(k *results.Task) string {
+	name := fmt.Sprintf("task %d on %s", k.Task, k.Host)
+	if k.GPU != nil {
+		name += " with GPU " + *k.GPU
+	}
+	return name
+}

@@ -1,0 +1,53 @@
+package run
+
+import (
+	"os"
+
+	"gdsbench/backend"
+	"gdsbench/internal/engine"
+	"gdsbench/internal/pattern"
+	"gdsbench/internal/workload"
+)
+
+// rehearse has every task move one transfer through a vendor's library. A refusal then comes before
+// any test file is replaced, and what the library sets up on first use stays out of the timing.
+func (t *test) rehearse() error {
+	if !t.API.GPUDirect() {
+		return nil
+	}
+	scratch := map[string]string{}
+	defer func() {
+		for _, path := range scratch {
+			_ = os.Remove(path)
+		}
+	}()
+	for _, f := range t.files.perDirectory() {
+		if !t.Writes() {
+			break
+		}
+		// Where no file can be created, the test file is there, and is tried by reading.
+		if path, err := f.Scratch(); err == nil {
+			scratch[f.Directory()] = path
+		}
+	}
+	return t.crew.each(func(k *task) error {
+		f := t.fileOf(k)
+		if path, ok := scratch[f.Directory()]; ok {
+			return inOrder(func() error { return t.tryOnce(k, path, backend.Write) }, func() error { return t.tryOnce(k, path, backend.Read) })
+		}
+		if f.Exists(t.TransferSize) {
+			return t.tryOnce(k, f.Path, backend.Read)
+		}
+		return nil
+	})
+}
+
+func (t *test) tryOnce(k *task, path string, access backend.Access) error {
+	one := workload.Layout{Tasks: 1, TransferSize: t.TransferSize, BlockSize: t.TransferSize, Segments: 1}
+	k.engine.Reset()
+	if err := k.payload.Begin(pattern.Unique{}, false); err != nil {
+		return t.label(err)
+	}
+	file := backend.File{Path: path, Writable: access == backend.Write, Direct: t.ODirect}
+	return t.label(k.engine.Run(engine.Job{File: file, Sequence: one.Sequence(0, access)}))
+}

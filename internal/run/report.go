@@ -1,0 +1,110 @@
+package run
+
+import (
+	"path/filepath"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/internal/engine"
+	"gdsbench/internal/host"
+	"gdsbench/internal/options"
+	"gdsbench/internal/target"
+	"gdsbench/results"
+)
+
+// report is one process's account of a pass. Its size does not depend on the number of requests.
+type report struct {
+	Tasks    []results.Task
+	Observed backend.Observation
+	Ending   engine.Ending
+	Failed   bool
+	Unsynced bool
+	CPU      time.Duration
+
+	StorageBytes *int64
+	InMemory     bool  // a file system had no storage under it
+	CachedBefore int64 // estimated; looked for only where StorageBytes may be unknown
+	HoleBytes    int64 // estimated
+
+	WrongWords int64
+	Corruption []results.Corruption
+	Warnings   []results.Warning
+}
+
+func (r *report) bytes() (n int64) {
+	for i := range r.Tasks {
+		n += r.Tasks[i].Bytes
+	}
+	return n
+}
+
+func (t *test) report(p pass, start time.Duration, observe backend.Observer, before, after usage) report {
+	r := report{CPU: after.cpu - before.cpu, Warnings: t.notices.concerning(p.access)}
+	accounting := host.Exact
+	for _, k := range t.crew {
+		samples := &k.engine.Samples
+		r.Tasks = append(r.Tasks, t.describeTask(k, p.access, start))
+		r.Ending, r.Failed = max(r.Ending, samples.Ending), r.Failed || k.failed
+		r.Unsynced = r.Unsynced || p.access == backend.Write && !samples.Synced
+		r.WrongWords += k.payload.Damage.Words
+		for _, e := range k.payload.Damage.Extents {
+			r.Corruption = append(r.Corruption, results.Corruption{File: k.job.File.Path, Offset: e.Offset, Length: e.Length, Kind: string(e.Kind), Found: e.Explain()})
+		}
+		if t.API != options.Null {
+			fs := t.fileSystemOf(k)
+			accounting, r.InMemory = min(accounting, fs.Accounting()), r.InMemory || fs.InMemory()
+		}
+	}
+	r.Corruption = firstExtents(r.Corruption)
+	r.Observed = observe(p.access, r.bytes())
+	for i := range r.Tasks {
+		r.Tasks[i].DataPath = string(r.Observed.Path)
+	}
+	if before.traffic.Known && after.traffic.Known {
+		counted := after.traffic.Read - before.traffic.Read
+		if p.access == backend.Write {
+			counted = after.traffic.Written - before.traffic.Written
+		}
+		r.StorageBytes = r.trust(counted, accounting, t.ODirect)
+	}
+	return r
+}
+
+// trust gives the kernel's count of storage traffic, if it can be believed.
+func (r *report) trust(counted int64, accounting host.Accounting, odirect bool) *int64 {
+	path := r.Observed.Path
+	switch {
+	case path == backend.PathNone:
+		return new(int64(0))
+	case path == backend.PathDirect, path == backend.PathMixed:
+		return nil // the transfer may not pass the kernel's counters
+	case r.InMemory:
+	case r.Unsynced && (!odirect || path == backend.PathBounce):
+		return nil // it counted pages that may still be dirty
+	case path == backend.PathUnverified:
+		accounting = min(accounting, host.Partial)
+	}
+	if accounting == host.Exact || accounting == host.Partial && !shortOf(counted, r.bytes()) {
+		return &counted
+	}
+	return nil
+}
+
+func (t *test) describeTask(k *task, access backend.Access, start time.Duration) results.Task {
+	task := results.Task{
+		Task: k.number, Host: host.Identify().Name, NUMANode: k.numaNode,
+		Bytes: k.operations(access) * t.TransferSize, Seconds: (k.engine.Samples.Closed - start).Seconds(),
+	}
+	if t.API != options.Null {
+		task.File = new(k.job.File.Path)
+	}
+	if t.Memory != backend.HostMemory {
+		task.GPU = &k.gpu.Device.PCI
+	}
+	return task
+}
+
+// fileSystemOf is the mount that a task's present job works on.
+func (t *test) fileSystemOf(k *task) host.FileSystem {
+	return t.files.fileSystem(filepath.Dir(target.Resolve(k.job.File.Path)))
+}

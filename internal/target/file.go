@@ -1,0 +1,187 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/fault"
+	"gdsbench/internal/pattern"
+	"gdsbench/internal/units"
+)
+
+// File is a test file that passed [Inspect].
+type File struct {
+	Spec
+	rules Rules
+	real  string      // where Path leads
+	found fs.FileInfo // nil if it did not exist
+
+	mu      sync.Mutex
+	held    *os.File // carries the lock
+	created bool
+	filled  bool // it was there, and this run emptied or filled it in place
+}
+
+// Directory is where the file lies, behind any links.
+func (f *File) Directory() string { return filepath.Dir(f.real) }
+
+// Exists reports whether Inspect found the file with at least size bytes.
+func (f *File) Exists(size int64) bool { return f.found != nil && f.found.Size() >= size }
+
+// Is reports whether path names this file.
+func (f *File) Is(path string) bool {
+	info, err := os.Stat(path)
+	return Resolve(path) == f.real || err == nil && f.found != nil && os.SameFile(info, f.found)
+}
+
+func (f *File) allocated() int64 {
+	if f.found == nil {
+		return 0
+	}
+	stat, _ := f.found.Sys().(*syscall.Stat_t)
+	return stat.Blocks * 512
+}
+
+func (f *File) open(create int) (err error) {
+	flags, lock := os.O_RDONLY, unix.Flock_t{Type: unix.F_RDLCK}
+	if f.rules.Write {
+		flags, lock.Type = os.O_RDWR, unix.F_WRLCK
+	}
+	if f.held, err = os.OpenFile(f.real, flags|create, 0o664); err != nil {
+		return fmt.Errorf("cannot open %s: %w", f.Path, bare(err))
+	}
+	if !f.Owner {
+		return nil
+	}
+	// The lock lies far past the data, since SMB enforces locks against our own other descriptors.
+	// A file system without locks goes without.
+	lock.Start, lock.Len = 1<<62, 1
+	if err := unix.FcntlFlock(f.held.Fd(), unix.F_OFD_SETLK, &lock); errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+		return fault.New(fault.Usage, "%s is in use by another run", f.Path).Advise("Wait for that run, or name another file with -o.")
+	}
+	return nil
+}
+
+func (f *File) release() error {
+	if f.held == nil {
+		return nil
+	}
+	err := f.held.Close()
+	f.held = nil
+	return err
+}
+
+// Renew makes the file ready for a write: new, as in IOR, unless -E keeps its contents. A file that
+// was found empty keeps its inode, and with it a stripe layout that the user set.
+func (f *File) Renew() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.held == nil:
+	case f.rules.Existing:
+		return f.stamp()
+	case f.found != nil && f.found.Size() == 0, unix.Access(f.Directory(), unix.W_OK) != nil:
+		f.filled = true
+		if err := f.held.Truncate(0); err != nil {
+			return err
+		}
+		return f.stamp()
+	default:
+		if err := f.remove(); err != nil {
+			return err
+		}
+	}
+	if err := f.open(os.O_CREATE | os.O_EXCL); err != nil {
+		return err
+	}
+	f.created = true
+	return f.stamp()
+}
+
+// stamp marks an empty file as ours, for the case that no write ever reaches its first block. The
+// header has seed 0, which no run uses, so it cannot stand in for a lost write.
+func (f *File) stamp() error {
+	info, err := f.held.Stat()
+	if err != nil || info.Size() > 0 {
+		return err
+	}
+	header := make([]byte, min(f.Size, pattern.HeaderSize))
+	pattern.Unique{File: uint32(f.Index)}.Fill(header, 0)
+	_, err = f.held.WriteAt(header, 0)
+	return err
+}
+
+// ErrNoAllocation means that a file got its size, but the file system cannot reserve its blocks.
+var ErrNoAllocation = errors.New("the file system has no fallocate")
+
+// Allocate reserves the file's blocks. It gives up early once stop is set.
+func (f *File) Allocate(stop *atomic.Bool) error {
+	const step = units.GiB
+	for done := int64(0); done < f.Size && !stop.Load(); {
+		switch err := unix.Fallocate(int(f.held.Fd()), 0, done, min(step, f.Size-done)); {
+		case err == nil:
+			done += step
+		case errors.Is(err, unix.EOPNOTSUPP):
+			return f.extend()
+		case !errors.Is(err, unix.EINTR):
+			return fmt.Errorf("cannot allocate %s for %s: %w", units.Bytes(f.Size), f.Path, err)
+		}
+	}
+	return nil
+}
+
+func (f *File) extend() error {
+	info, err := f.held.Stat()
+	if err == nil && info.Size() < f.Size {
+		err = f.held.Truncate(f.Size)
+	}
+	if err != nil {
+		return err
+	}
+	return ErrNoAllocation
+}
+
+// Settle commits the layout, so that the timed phase does not pay for it, and drops the stamp's page.
+func (f *File) Settle() error {
+	if err := f.held.Sync(); err != nil {
+		return err
+	}
+	return unix.Fadvise(int(f.held.Fd()), 0, int64(os.Getpagesize()), unix.FADV_DONTNEED)
+}
+
+// remove unlinks the file, unless its name has come to stand for something else.
+func (f *File) remove() error {
+	ours, err := f.held.Stat()
+	// NFS would keep a file that is still open under another name.
+	if err = errors.Join(err, f.release()); err != nil {
+		return err
+	}
+	f.created = false
+	if now, err := os.Lstat(f.real); err == nil && os.SameFile(now, ours) {
+		return os.Remove(f.real)
+	}
+	return nil
+}
+
+// Close ends the run's use of the file. Unless keep or -E is set, a file that the run created goes,
+// and one that it filled in place is emptied. It may be called twice, and from any goroutine.
+func (f *File) Close(keep bool) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.held == nil || keep || f.rules.Existing:
+	case f.created:
+		return f.remove()
+	case f.filled:
+		return errors.Join(f.held.Truncate(0), f.release())
+	}
+	return f.release()
+}

@@ -1,0 +1,166 @@
+// Package target applies the rules for test files: what may be written over, and what is removed.
+package target
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/fault"
+	"gdsbench/internal/pattern"
+	"gdsbench/internal/units"
+)
+
+// Rules are the options that decide a file's fate.
+type Rules struct {
+	Write    bool
+	Existing bool // -E: neither replace the file nor remove it
+	Force    bool
+}
+
+// Spec is one test file.
+type Spec struct {
+	Path  string
+	Index int   // in the pattern
+	Size  int64 // that the test needs
+	Owner bool  // this process locks, creates and removes it; others only look
+}
+
+// Inspect finds every reason to refuse a file, and changes nothing. Close the result.
+func Inspect(spec Spec, rules Rules) (*File, error) {
+	f := &File{Spec: spec, rules: rules, real: Resolve(spec.Path)}
+	info, err := os.Stat(spec.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return f, f.checkMissing()
+	case err != nil:
+		return f, refuse(err, "cannot use %s", spec.Path)
+	case !info.Mode().IsRegular():
+		return f, notRegular(spec.Path, info.Mode())
+	}
+	f.found = info
+	if err := f.open(0); err != nil {
+		return f, fault.New(fault.Usage, "%w", err)
+	}
+	if rules.Write {
+		return f, f.checkOurs()
+	}
+	if info.Size() < spec.Size {
+		return f, fault.New(fault.Usage, "%s has %d bytes (%s), and the test reads %d (%s)",
+			spec.Path, info.Size(), units.Bytes(info.Size()), spec.Size, units.Bytes(spec.Size)).
+			Advise("Give the -b, -s, -F and number of tasks that it was written with, or a smaller -b.")
+	}
+	return f, nil
+}
+
+// Resolve gives the absolute name of what path leads to, even if that is still to be created.
+func Resolve(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		// filepath.Dir would cancel ".." against a link without following it.
+		directory, name := filepath.Split(path)
+		resolved, err := filepath.EvalSymlinks(directory + ".")
+		if err != nil {
+			return path
+		}
+		if !filepath.IsAbs(resolved) {
+			working, _ := unix.Getwd()
+			resolved = filepath.Join(working, resolved)
+		}
+		path = filepath.Join(resolved, name)
+		link, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if path = link; !filepath.IsAbs(link) {
+			path = resolved + "/" + link
+		}
+	}
+	return path
+}
+
+// refuse drops the operation and path that an os error would repeat.
+func refuse(err error, format string, args ...any) error {
+	return fault.New(fault.Usage, format+": %w", append(args, bare(err))...)
+}
+
+func bare(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}
+
+func (f *File) checkMissing() error {
+	directory := f.Directory()
+	if strings.HasSuffix(f.Path, "/") {
+		directory = f.Path
+	}
+	if _, err := os.Stat(directory); err != nil {
+		return fault.New(fault.Usage, "cannot use %s: there is no directory %s", f.Path, directory).
+			Advise("Create it, or name another place with -o.")
+	}
+	if !f.rules.Write {
+		return fault.New(fault.Usage, "there is no file %s to read", f.Path).
+			Advise("Add -w or --prepare write, or write it first with -w -k.")
+	}
+	if err := unix.Access(directory, unix.W_OK|unix.X_OK); err != nil {
+		return refuse(err, "cannot create %s", f.Path)
+	}
+	return nil
+}
+
+func notRegular(path string, mode fs.FileMode) error {
+	switch {
+	case mode.IsDir():
+		return fault.New(fault.Usage, "%s is a directory", path).Advise("Name a file in it: -o %s", filepath.Join(path, "testFile"))
+	case mode&fs.ModeCharDevice != 0:
+		return fault.New(fault.Usage, "%s is a character device", path).Advise("Name a regular file. To move no data, use -a null.")
+	default:
+		return fault.New(fault.Usage, "%s is not a regular file", path).Advise("Name a regular file with -o.")
+	}
+}
+
+func (f *File) checkOurs() error {
+	if f.found.Size() == 0 || f.rules.Force {
+		return nil
+	}
+	head := make([]byte, pattern.HeaderSize)
+	n, err := f.held.ReadAt(head, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return refuse(err, "cannot read %s", f.Path)
+	}
+	if !pattern.Marks(head[:n]) {
+		return fault.New(fault.Usage, "%s holds %s that gdsbench did not write", f.Path, units.Bytes(f.found.Size())).
+			Advise("Name another file with -o, only read it with -r, or destroy its contents with --force.")
+	}
+	return nil
+}
+
+// CheckSpace refuses files that cannot fit, counting the space that they take already.
+func CheckSpace(files []*File) error {
+	needs := map[uint64]int64{}
+	for _, f := range files {
+		var directory unix.Stat_t
+		var space unix.Statfs_t
+		// Some network and FUSE file systems report no size at all.
+		if !f.Owner || unix.Stat(f.Directory(), &directory) != nil || unix.Statfs(f.Directory(), &space) != nil || space.Blocks == 0 {
+			continue
+		}
+		needs[directory.Dev] += max(f.Size-f.allocated(), 0)
+		blocks := space.Bavail
+		if os.Geteuid() == 0 {
+			blocks = space.Bfree
+		}
+		if free := float64(blocks) * float64(space.Bsize); float64(needs[directory.Dev]) > free {
+			return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free", units.Bytes(needs[directory.Dev]), f.Directory(), units.Bytes(free)).
+				Advise("Lower -b, -s or the number of tasks, or bound the write with -D.")
+		}
+	}
+	return nil
+}

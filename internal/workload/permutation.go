@@ -1,0 +1,42 @@
+package workload
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+// permutation shuffles 0..size-1 in constant memory. The zero value is the identity.
+type permutation struct {
+	size  uint64
+	mask  uint64
+	shift uint
+	keys  [4]uint64
+}
+
+func newPermutation(size int64, seed, stream uint64) permutation {
+	width := uint(max(bits.Len64(uint64(max(size, 1)-1)), 2))
+	p := permutation{size: uint64(size), mask: 1<<width - 1, shift: width / 2}
+	source := rand.NewPCG(seed, stream)
+	for i := range p.keys {
+		p.keys[i] = source.Uint64()
+	}
+	return p
+}
+
+// at applies a bijection of the next power of two until it lands in range, which takes fewer than
+// two tries on average.
+func (p *permutation) at(i int64) int64 {
+	if p.size == 0 {
+		return i
+	}
+	x := uint64(i)
+	for {
+		for _, key := range &p.keys {
+			x = (x + key) * 0x9e3779b97f4a7c15 & p.mask
+			x ^= x >> p.shift
+		}
+		if x < p.size {
+			return int64(x)
+		}
+	}
+}

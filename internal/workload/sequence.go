@@ -1,0 +1,81 @@
+package workload
+
+import (
+	"math/rand/v2"
+
+	"gdsbench/backend"
+)
+
+// Sequence is one pass of one task over its transfers.
+type Sequence struct {
+	access       backend.Access
+	length       int64
+	transferSize int64
+	perBlock     int64
+	segmentSize  int64
+	blockStart   int64
+	order        permutation // of all the task's transfers
+	reorder      permutation // of the first length entries of order
+}
+
+// Sequence visits the data of task in the order of its offsets.
+func (l Layout) Sequence(task int, access backend.Access) Sequence {
+	return Sequence{
+		access:       access,
+		length:       l.Transfers(),
+		transferSize: l.TransferSize,
+		perBlock:     l.BlockSize / l.TransferSize,
+		segmentSize:  l.segmentSize(),
+		blockStart:   l.blockStart(task),
+	}
+}
+
+// RandomSequence visits the data of task in a random order that seed decides.
+func (l Layout) RandomSequence(task int, access backend.Access, seed int64) Sequence {
+	s := l.Sequence(task, access)
+	s.order = newPermutation(s.length, uint64(seed), uint64(task))
+	return s
+}
+
+// ReadBack reads what the first n requests of s wrote. A random order is drawn anew, since flash
+// and log-structured file systems would serve the writer's own order sequentially.
+func (s Sequence) ReadBack(n int64) Sequence {
+	s.access, s.length = backend.Read, min(n, s.length)
+	if s.order.size > 0 {
+		s.reorder = newPermutation(s.length, s.order.keys[0], s.order.keys[1])
+	}
+	return s
+}
+
+// Len is the number of requests in one pass.
+func (s *Sequence) Len() int64 { return s.length }
+
+// At is request i, for 0 <= i < Len.
+func (s *Sequence) At(i int64) (offset int64, access backend.Access) {
+	if s.order.size > 0 {
+		i = s.order.at(s.reorder.at(i))
+	}
+	if i < s.perBlock {
+		return s.blockStart + i*s.transferSize, s.access
+	}
+	return i/s.perBlock*s.segmentSize + s.blockStart + i%s.perBlock*s.transferSize, s.access
+}
+
+// Sample cuts the first n requests into pieces of the given size, at most one transfer, and gives the
+// offsets of up to limit of them: one at random from each of equal stretches, the first piece included.
+func (s *Sequence) Sample(n, pieceSize int64, limit int) []int64 {
+	perTransfer := max(s.transferSize/pieceSize, 1)
+	pieces := min(n, s.length) * perTransfer
+	offsets := make([]int64, min(pieces, int64(limit)))
+	random := rand.New(rand.NewPCG(uint64(pieces), uint64(s.blockStart)))
+	stretch := float64(pieces) / float64(len(offsets))
+	for i := range offsets {
+		piece := int64(float64(i) * stretch)
+		if i > 0 {
+			piece = min(piece+random.Int64N(int64(stretch)), pieces-1)
+		}
+		offsets[i], _ = s.At(piece / perTransfer)
+		offsets[i] += piece % perTransfer * pieceSize
+	}
+	return offsets
+}

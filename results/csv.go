@@ -1,0 +1,107 @@
+package results
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// cell is one column of one row. Its name is the JSON key where there is one.
+type cell struct {
+	name  string
+	value any
+}
+
+// New columns go at the end, since scripts count them.
+func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
+	s, summary := &test.Settings, test.summaryOf(p.Access)
+	latency := func(pick func(*Latency) any) any {
+		if p.Latency == nil {
+			return nil
+		}
+		return pick(p.Latency)
+	}
+	over := func(pick func(*Summary) any) any {
+		if summary == nil {
+			return nil
+		}
+		return pick(summary)
+	}
+	bound := func(i int) any {
+		if summary == nil || summary.CI95 == nil {
+			return nil
+		}
+		return summary.CI95[i]
+	}
+	return []cell{
+		{"test", number}, {"phase_id", p.ID}, {"access", p.Access}, {"iteration", p.Iteration},
+		{"status", p.Status}, {"stopped_by", p.StoppedBy}, {"seed", p.Seed},
+		{"bytes", p.Bytes}, {"storage_bytes", p.StorageBytes}, {"operations", p.Operations}, {"seconds", p.Seconds},
+		{"bytes_per_second", p.BytesPerSecond}, {"iops", p.IOPS},
+		{"latency_min_ns", latency(func(l *Latency) any { return l.Min })},
+		{"latency_mean_ns", latency(func(l *Latency) any { return l.Mean })},
+		{"latency_p50_ns", latency(func(l *Latency) any { return l.P50 })},
+		{"latency_p90_ns", latency(func(l *Latency) any { return l.P90 })},
+		{"latency_p99_ns", latency(func(l *Latency) any { return l.P99 })},
+		{"latency_p999_ns", latency(func(l *Latency) any { return l.P999 })},
+		{"latency_max_ns", latency(func(l *Latency) any { return l.Max })},
+		{"cpu_seconds", p.CPUSeconds}, {"cpu_seconds_per_gib", p.CPUSecondsPerGiB},
+		{"data_path", p.DataPath}, {"data_path_evidence", p.DataPathEvidence},
+		{"verified_bytes", p.VerifiedBytes}, {"verify_errors", p.VerifyErrors},
+		{"warnings", strings.Join(p.warningCodes(), " ")},
+		{"summary_min", over(func(s *Summary) any { return s.Min })},
+		{"summary_mean", over(func(s *Summary) any { return s.Mean })},
+		{"summary_max", over(func(s *Summary) any { return s.Max })},
+		{"summary_stddev", over(func(s *Summary) any { return s.StdDev })},
+		{"summary_ci95_low", bound(0)}, {"summary_ci95_high", bound(1)},
+		{"api", s.API}, {"memory", s.Memory}, {"submit", s.Submit}, {"iodepth", s.IODepth}, {"staging_depth", s.StagingDepth},
+		{"tasks", s.Tasks}, {"threads", s.Threads}, {"file", s.File}, {"file_per_task", s.FilePerTask},
+		{"transfer_size", s.TransferSize}, {"block_size", s.BlockSize}, {"segments", s.Segments},
+		{"random", s.Random}, {"reorder", s.Reorder}, {"odirect", s.ODirect}, {"fsync", s.Fsync},
+		{"cache", s.Cache}, {"prepare", s.Prepare}, {"existing", s.Existing}, {"pattern", s.Pattern},
+		{"check_write", s.CheckWrite}, {"check_read", s.CheckRead}, {"require_direct", s.RequireDirect},
+		{"iterations", s.Iterations}, {"deadline_seconds", s.Deadline}, {"duration_seconds", s.Duration},
+		{"hosts", brief(doc.hostNames())}, {"host_count", len(doc.Hosts)},
+		{"file_systems", brief(doc.fileSystemTypes())}, {"gpus", brief(doc.gpuNames())},
+		{"run_status", doc.Status},
+	}
+}
+
+// WriteCSV writes a header and one row for each phase. An unknown value is an empty field.
+func WriteCSV(w io.Writer, doc *Document) error {
+	var header []string
+	for _, c := range csvRow(doc, 0, &Test{}, &Phase{}) {
+		header = append(header, c.name)
+	}
+	records := [][]string{header}
+	for number := range doc.Tests {
+		test := &doc.Tests[number]
+		for i := range test.Phases {
+			var record []string
+			for _, c := range csvRow(doc, number, test, &test.Phases[i]) {
+				record = append(record, csvField(c.value))
+			}
+			records = append(records, record)
+		}
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
+
+func csvField(value any) string {
+	v := reflect.Indirect(reflect.ValueOf(value))
+	switch v.Kind() {
+	case reflect.Invalid:
+		return ""
+	case reflect.Float64:
+		return strconv.FormatFloat(v.Float(), 'f', -1, 64)
+	case reflect.String:
+		// A spreadsheet would run such a text as a formula.
+		if text := strings.TrimLeft(v.String(), " "); text != "" && strings.ContainsRune("=+-@\t\r\n", rune(text[0])) {
+			return "'" + v.String()
+		}
+	}
+	return fmt.Sprint(v)
+}

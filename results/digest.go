@@ -1,0 +1,66 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (t *Test) summaryOf(access string) *Summary {
+	for i := range t.Summary {
+		if t.Summary[i].Access == access {
+			return &t.Summary[i]
+		}
+	}
+	return nil
+}
+
+func (p *Phase) warningCodes() (codes []string) {
+	for _, w := range p.Warnings {
+		codes = append(codes, w.Code)
+	}
+	return codes
+}
+
+func (d *Document) hostNames() (names []string) {
+	for _, h := range d.Hosts {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
+func (d *Document) fileSystemTypes() (types []string) {
+	for _, h := range d.Hosts {
+		for _, fs := range h.FileSystems {
+			types = appendNew(types, fs.Type)
+		}
+	}
+	return types
+}
+
+func (d *Document) gpuNames() (names []string) {
+	for _, h := range d.Hosts {
+		for _, gpu := range h.GPUs {
+			names = appendNew(names, gpu.Name)
+		}
+	}
+	return names
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// brief joins a list into a text that fits a spreadsheet's cell.
+func brief(list []string) string {
+	const most = 256
+	if len(list) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(list[:most], "; "), len(list)-most)
+	}
+	return strings.Join(list, "; ")
+}

@@ -1,0 +1,188 @@
+// Package results is the result document and its forms. docs/results.md explains every field.
+// A nil pointer is a value that is not known, and null in JSON.
+package results
+
+import "time"
+
+// Schema is the version of the document's format.
+const Schema = 1
+
+// Status is the outcome of a run or of a phase.
+type Status string
+
+// The outcomes.
+const (
+	OK          Status = "ok"
+	Failed      Status = "failed"
+	Interrupted Status = "interrupted"
+)
+
+// Document is all that a run found.
+type Document struct {
+	Schema  int       `json:"schema"`
+	Status  Status    `json:"status"`
+	Error   *string   `json:"error"`
+	Tool    Tool      `json:"tool"`
+	Command []string  `json:"command"`
+	Started time.Time `json:"started"`
+	Hosts   []Host    `json:"hosts"`
+	Tests   []Test    `json:"tests"`
+}
+
+// Tool is the build that made a document.
+type Tool struct {
+	Name     string   `json:"name"`
+	Version  string   `json:"version"`
+	Backends []string `json:"backends"`
+}
+
+// Host is a machine that took part.
+type Host struct {
+	Name        string       `json:"name"`
+	Kernel      string       `json:"kernel"`
+	Arch        string       `json:"arch"`
+	FileSystems []FileSystem `json:"file_systems"`
+	GPUs        []GPU        `json:"gpus"`
+	Libraries   []Library    `json:"libraries"`
+}
+
+// FileSystem is a mount that held test files.
+type FileSystem struct {
+	Type    string `json:"type"`
+	Mount   string `json:"mount"`
+	Source  string `json:"source"`
+	Options string `json:"options"`
+}
+
+// GPU is a device that was visible to the run.
+type GPU struct {
+	PCI    string `json:"pci"`
+	Name   string `json:"name"`
+	Arch   string `json:"arch"`
+	Memory int64  `json:"memory_bytes"`
+}
+
+// Library is a library that was loaded.
+type Library struct {
+	Name    string  `json:"name"`
+	Version *string `json:"version"`
+	Path    string  `json:"path"`
+}
+
+// Test is one combination of settings, over all its iterations.
+type Test struct {
+	Settings Settings  `json:"settings"`
+	Phases   []Phase   `json:"phases"`
+	Checks   []Check   `json:"checks"`
+	Summary  []Summary `json:"summary"`
+}
+
+// Settings are those in effect, which after a fallback are not the ones asked for.
+type Settings struct {
+	API           string   `json:"api"`
+	Memory        string   `json:"memory"`
+	Submit        string   `json:"submit"`
+	IODepth       int      `json:"iodepth"`
+	StagingDepth  int      `json:"staging_depth"`
+	Tasks         int      `json:"tasks"`
+	Threads       int      `json:"threads"`
+	File          string   `json:"file"`
+	FilePerTask   bool     `json:"file_per_task"`
+	TransferSize  int64    `json:"transfer_size"`
+	BlockSize     int64    `json:"block_size"`
+	Segments      int64    `json:"segments"`
+	Random        bool     `json:"random"`
+	Reorder       bool     `json:"reorder"`
+	ODirect       bool     `json:"odirect"`
+	Fsync         bool     `json:"fsync"`
+	Cache         string   `json:"cache"`
+	Prepare       string   `json:"prepare"`
+	Existing      bool     `json:"existing"`
+	Pattern       string   `json:"pattern"`
+	CheckWrite    bool     `json:"check_write"`
+	CheckRead     bool     `json:"check_read"`
+	RequireDirect bool     `json:"require_direct"`
+	Iterations    int      `json:"iterations"`
+	Deadline      *float64 `json:"deadline_seconds"`
+	Duration      *float64 `json:"duration_seconds"`
+}
+
+// Phase is one timed write or read.
+type Phase struct {
+	ID        int    `json:"phase_id"`
+	Access    string `json:"access"`
+	Iteration int    `json:"iteration"`
+	Seed      *int64 `json:"seed"`
+	Status    Status `json:"status"`
+	StoppedBy string `json:"stopped_by"`
+
+	Bytes            int64    `json:"bytes"`
+	StorageBytes     *int64   `json:"storage_bytes"`
+	Operations       int64    `json:"operations"`
+	Seconds          float64  `json:"seconds"`
+	BytesPerSecond   *float64 `json:"bytes_per_second"`
+	IOPS             *float64 `json:"iops"`
+	Latency          *Latency `json:"latency_ns"`
+	CPUSeconds       float64  `json:"cpu_seconds"`
+	CPUSecondsPerGiB *float64 `json:"cpu_seconds_per_gib"`
+
+	DataPath         string `json:"data_path"`
+	DataPathEvidence string `json:"data_path_evidence"`
+
+	Verification
+	Warnings []Warning `json:"warnings"`
+	Tasks    []Task    `json:"tasks"`
+}
+
+// Latency is the time that requests took, in nanoseconds.
+type Latency struct {
+	Min  int64   `json:"min"`
+	Mean float64 `json:"mean"`
+	P50  int64   `json:"p50"`
+	P90  int64   `json:"p90"`
+	P99  int64   `json:"p99"`
+	P999 int64   `json:"p999"`
+	Max  int64   `json:"max"`
+}
+
+// Verification is the outcome of comparing data with its pattern.
+type Verification struct {
+	VerifiedBytes int64        `json:"verified_bytes"`
+	VerifyErrors  *int64       `json:"verify_errors"` // wrong 8-byte words
+	Corruption    []Corruption `json:"corruption,omitempty"`
+}
+
+// Corruption is an extent of wrong data.
+type Corruption struct {
+	File   string `json:"file"`
+	Offset int64  `json:"offset"`
+	Length int64  `json:"length"`
+	Kind   string `json:"kind"`
+	Found  string `json:"found"`
+}
+
+// Check is an untimed verifying pass.
+type Check struct {
+	Iteration int    `json:"iteration"`
+	Seed      int64  `json:"seed"`
+	Status    Status `json:"status"`
+	Verification
+}
+
+// Warning is a reason to doubt a figure. Codes are stable; messages are not.
+type Warning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// Task is one task's share of a phase.
+type Task struct {
+	Task     int     `json:"task"`
+	Host     string  `json:"host"`
+	File     *string `json:"file"`
+	GPU      *string `json:"gpu"`
+	NUMANode *int    `json:"numa_node"`
+	DataPath string  `json:"data_path"`
+	Bytes    int64   `json:"bytes"`
+	Seconds  float64 `json:"seconds"`
+}
