@@ -3,6 +3,7 @@ package backend
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -111,8 +112,8 @@ func (b *Buffers) allocDevice(memory Memory) error {
 // Close frees the memory.
 func (b *Buffers) Close() error {
 	var err error
-	for i := len(b.undo) - 1; i >= 0; i-- {
-		err = errors.Join(err, b.undo[i]())
+	for _, undo := range slices.Backward(b.undo) {
+		err = errors.Join(err, undo())
 	}
 	b.undo = nil
 	return err

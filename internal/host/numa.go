@@ -17,15 +17,15 @@ const System Topology = "/sys"
 // MoveNear confines the calling thread to the CPUs of a PCI device's NUMA node, unless a launcher or
 // taskset has already bound it. A thread that cannot be moved stays where it is.
 func (t Topology) MoveNear(pci string) {
-	var current, allowed unix.CPUSet
+	var current, every, allowed unix.CPUSet
 	node := text(filepath.Join(string(t), "bus/pci/devices", pci, "numa_node"))
 	near := t.cpus("node" + node)
 	if near.Count() == 0 || unix.SchedGetaffinity(0, &current) != nil {
 		return
 	}
 	// Asking for every CPU shows which ones the cgroup allows.
-	allowed.Fill()
-	if unix.SchedSetaffinity(0, &allowed) != nil || unix.SchedGetaffinity(0, &allowed) != nil ||
+	every.Fill()
+	if unix.SchedSetaffinity(0, &every) != nil || unix.SchedGetaffinity(0, &allowed) != nil ||
 		allowed != current || unix.SchedSetaffinity(0, &near) != nil {
 		_ = unix.SchedSetaffinity(0, &current)
 	}

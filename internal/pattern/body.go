@@ -1,7 +1,5 @@
 package pattern
 
-import "encoding/binary"
-
 // bodyCode fills and checks the words of a block that follow its header.
 type bodyCode struct {
 	name    string
@@ -16,14 +14,14 @@ var body = append(vectorCodes(), portable)[0]
 
 func fillPortable(dst *[BlockSize]byte, key uint64) {
 	for i := headerWords; i < blockWords; i++ {
-		binary.LittleEndian.PutUint64(dst[i*WordSize:], bodyWord(salts[i], key))
+		le.PutUint64(dst[i*WordSize:], bodyWord(salts[i], key))
 	}
 }
 
 func matchesPortable(data *[BlockSize]byte, key uint64) bool {
 	var wrong uint64
 	for i := headerWords; i < blockWords; i++ {
-		wrong |= binary.LittleEndian.Uint64(data[i*WordSize:]) ^ bodyWord(salts[i], key)
+		wrong |= le.Uint64(data[i*WordSize:]) ^ bodyWord(salts[i], key)
 	}
 	return wrong == 0
 }

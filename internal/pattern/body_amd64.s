@@ -30,7 +30,7 @@ TEXT ·fillAVX2(SB), NOSPLIT, $0-16
 	MOVQ           dst+0(FP), DI
 	VPBROADCASTQ   key+8(FP), Y0
 	VBROADCASTI128 rotate16<>(SB), Y1
-	LEAQ           ·salts(SB), SI
+	MOVQ           ·salts(SB), SI
 	XORL           AX, AX
 	JMP            upper
 
@@ -52,7 +52,7 @@ TEXT ·matchesAVX2(SB), NOSPLIT, $0-17
 	MOVQ           data+0(FP), DI
 	VPBROADCASTQ   key+8(FP), Y0
 	VBROADCASTI128 rotate16<>(SB), Y1
-	LEAQ           ·salts(SB), SI
+	MOVQ           ·salts(SB), SI
 	VPXOR          Y6, Y6, Y6
 	XORL           AX, AX
 	JMP            upper
@@ -78,7 +78,7 @@ upper:
 TEXT ·fillAVX512(SB), NOSPLIT, $0-16
 	MOVQ         dst+0(FP), DI
 	VPBROADCASTQ key+8(FP), Z0
-	LEAQ         ·salts(SB), SI
+	MOVQ         ·salts(SB), SI
 	MOVL         $32, AX
 	HALVES_AVX512(Y0, Y2, Y3)
 	VPXOR        Y2, Y3, Y2
@@ -99,7 +99,7 @@ line:
 TEXT ·matchesAVX512(SB), NOSPLIT, $0-17
 	MOVQ         data+0(FP), DI
 	VPBROADCASTQ key+8(FP), Z0
-	LEAQ         ·salts(SB), SI
+	MOVQ         ·salts(SB), SI
 	MOVL         $32, AX
 	HALVES_AVX512(Y0, Y6, Y3)
 	VPTERNLOGQ   XOR3, (DI)(AX*1), Y3, Y6

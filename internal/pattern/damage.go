@@ -72,7 +72,7 @@ func (d *Damage) Wants(offset int64) bool {
 func (d *Damage) Examine(u Unique, data []byte, offset int64) {
 	want := make([]byte, BlockSize)
 	for len(data) > 0 {
-		_, _, n := piece(offset, len(data))
+		n := piece(offset, len(data))
 		u.Fill(want[:n], offset)
 		if first, end, words := differences(data[:n], want[:n]); words > 0 {
 			d.Words += words
@@ -109,7 +109,7 @@ func (d *Damage) classify(u Unique, got []byte, offset int64, first, end int) Ex
 	from, to := first&^(WordSize-1), (end+WordSize-1)&^(WordSize-1)
 	whole := Extent{Offset: offset + int64(from), Length: int64(to - from)}
 	switch {
-	case bytes.Count(got[from:to], []byte{0}) == to-from:
+	case end-first > 1 && bytes.Count(got[from:to], []byte{0}) == to-from:
 		whole.Kind = Zeros
 	case bytes.Count(got[from:to], []byte{Poison}) == to-from:
 		whole.Kind = Undelivered

@@ -22,8 +22,11 @@ const (
 	golden      = 0x9e3779b97f4a7c15
 )
 
-// salts holds a constant for each word of a block.
-var salts = func() (s [blockWords]uint64) {
+var le = binary.LittleEndian
+
+// salts holds a constant for each word of a block. On the heap it starts on a cache line.
+var salts = func() *[blockWords]uint64 {
+	s := new([blockWords]uint64)
 	for i := range s {
 		s[i] = mix(uint64(i+1) * golden)
 	}
@@ -49,24 +52,24 @@ func (u Unique) Key() uint64 { return mix(mix(uint64(u.Seed)+golden) + uint64(u.
 // Tag is the second word of every header.
 func (u Unique) Tag() uint64 { return uint64(u.File)<<32 | version }
 
-// block is what generates one 4 KiB block.
-type block struct {
-	header [headerWords]uint64
-	key    uint64
+func blockKey(fileKey uint64, offset int64) uint64 {
+	return mix(fileKey + uint64(offset)/BlockSize*golden)
 }
 
-func (u Unique) block(fileKey uint64, start int64) block {
-	return block{
-		header: [headerWords]uint64{magic, u.Tag(), uint64(u.Seed), uint64(start)},
-		key:    mix(fileKey + uint64(start/BlockSize)*golden),
+// word is what belongs at offset, in a block with the given key.
+func (u Unique) word(key uint64, offset int64) uint64 {
+	switch i := uint64(offset) % BlockSize / WordSize; i {
+	case 0:
+		return magic
+	case 1:
+		return u.Tag()
+	case 2:
+		return uint64(u.Seed)
+	case 3:
+		return uint64(offset) &^ (BlockSize - 1)
+	default:
+		return bodyWord(salts[i], key)
 	}
-}
-
-func (b *block) word(i int) uint64 {
-	if i < headerWords {
-		return b.header[i]
-	}
-	return bodyWord(salts[i], b.key)
 }
 
 // bodyWord needs one 32-bit multiplication, which every vector unit and GPU has.
@@ -75,63 +78,53 @@ func bodyWord(salt, key uint64) uint64 {
 	return (x&0xffffffff)*(x>>32) ^ bits.RotateLeft64(x, 16)
 }
 
-// fill writes words first, first+1, ... over all of dst.
-func (b *block) fill(dst []byte, first int) {
-	if len(dst) == BlockSize {
-		body.fill((*[BlockSize]byte)(dst), b.key)
-		dst = dst[:HeaderSize]
-	}
-	for i := range len(dst) / WordSize {
-		binary.LittleEndian.PutUint64(dst[i*WordSize:], b.word(first+i))
-	}
-}
-
-func (b *block) matches(data []byte, first int) bool {
-	if len(data) == BlockSize {
-		if !body.matches((*[BlockSize]byte)(data), b.key) {
-			return false
-		}
-		data = data[:HeaderSize]
-	}
-	for i := range len(data) / WordSize {
-		if binary.LittleEndian.Uint64(data[i*WordSize:]) != b.word(first+i) {
-			return false
-		}
-	}
-	return true
-}
-
-// piece is how much of length bytes at offset lies in offset's block, and where in that block.
-func piece(offset int64, length int) (start int64, firstWord, n int) {
-	within := int(offset % BlockSize)
-	return offset - int64(within), within / WordSize, min(length, BlockSize-within)
-}
+// piece is how much of length bytes at offset lies in offset's block.
+func piece(offset int64, length int) int { return min(length, BlockSize-int(uint64(offset)%BlockSize)) }
 
 // Fill writes the bytes that belong at offset.
 func (u Unique) Fill(dst []byte, offset int64) {
-	for key := u.Key(); len(dst) > 0; {
-		start, first, n := piece(offset, len(dst))
-		b := u.block(key, start)
-		b.fill(dst[:n], first)
+	for fileKey := u.Key(); len(dst) > 0; {
+		n, key := piece(offset, len(dst)), blockKey(fileKey, offset)
+		if n == BlockSize {
+			block := (*[BlockSize]byte)(dst)
+			le.PutUint64(block[0:], magic)
+			le.PutUint64(block[8:], u.Tag())
+			le.PutUint64(block[16:], uint64(u.Seed))
+			le.PutUint64(block[24:], uint64(offset))
+			body.fill(block, key)
+		} else {
+			for i := 0; i < n; i += WordSize {
+				le.PutUint64(dst[i:], u.word(key, offset+int64(i)))
+			}
+		}
 		dst, offset = dst[n:], offset+int64(n)
 	}
 }
 
 // Matches reports whether every byte of data is what belongs at offset.
 func (u Unique) Matches(data []byte, offset int64) bool {
-	for key := u.Key(); len(data) > 0; {
-		start, first, n := piece(offset, len(data))
-		if b := u.block(key, start); !b.matches(data[:n], first) {
-			return false
+	var wrong uint64
+	for fileKey := u.Key(); len(data) > 0 && wrong == 0; {
+		n, key := piece(offset, len(data)), blockKey(fileKey, offset)
+		if n == BlockSize {
+			block := (*[BlockSize]byte)(data)
+			wrong = (le.Uint64(block[0:]) ^ magic) | (le.Uint64(block[8:]) ^ u.Tag()) |
+				(le.Uint64(block[16:]) ^ uint64(u.Seed)) | (le.Uint64(block[24:]) ^ uint64(offset))
+			if !body.matches(block, key) {
+				return false
+			}
+		} else {
+			for i := 0; i < n; i += WordSize {
+				wrong |= le.Uint64(data[i:]) ^ u.word(key, offset+int64(i))
+			}
 		}
 		data, offset = data[n:], offset+int64(n)
 	}
-	return true
+	return wrong == 0
 }
 
 // Identify reads the header that data starts with: whose block it is, and for which offset.
 func Identify(data []byte) (u Unique, offset int64, ok bool) {
-	le := binary.LittleEndian
 	if len(data) < HeaderSize || le.Uint64(data) != magic || le.Uint32(data[8:]) != version {
 		return Unique{}, 0, false
 	}

@@ -1,0 +1,49 @@
+package posix
+
+import (
+	"testing"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/backend/internal/blocking"
+	"gdsbench/internal/clock"
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// With one request in storage at a time, the latencies cannot add up to more than the whole. They
+// would add up to twice that if a request were charged for its wait behind the other buffer.
+func TestGPUStagedLatencyLeavesOutTheWaitForATurn(t *testing.T) {
+	const service, requests = 15 * time.Millisecond, 10
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		config := backend.Config{Memory: backend.GPUMemory, TransferSize: 4096, Depth: 1, StagingDepth: 2}
+		buffers, err := backend.NewBuffers(config, standin.Bind(t, m.Enter(t)), true)
+		testenv.Must(t, err)
+		q, err := newStagedQueue(&syncQueue{Queue: blocking.New(buffers, func(backend.Request, int) (int, error) {
+			time.Sleep(service)
+			return buffers.Size, nil
+		})}, 1)
+		testenv.Must(t, err)
+		defer func() { testenv.Must(t, q.Close()) }()
+
+		for _, access := range []backend.Access{backend.Write, backend.Read} {
+			var sum time.Duration
+			start, idle := clock.Now(), []int{0, 1, 2}
+			for issued, done := 0, 0; done < requests; {
+				for ; len(idle) > 0 && issued < requests; idle, issued = idle[1:], issued+1 {
+					testenv.Must(t, q.Submit([]backend.Request{{Slot: idle[0], Access: access}}))
+				}
+				completions, err := q.Reap(true)
+				testenv.Must(t, err)
+				for _, c := range completions {
+					idle, done, sum = append(idle, c.Slot), done+1, sum+c.Latency
+				}
+			}
+			if whole := clock.Now() - start; sum < requests*service || sum > whole*5/4 {
+				t.Errorf("%s: the latencies add up to %v in %v", access, sum, whole)
+			}
+		}
+	})
+}

@@ -1,0 +1,34 @@
+//go:build abi
+
+package gpuruntime
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"gdsbench/internal/testenv"
+)
+
+func TestABIOfCUDA(t *testing.T) {
+	binder := testenv.SDKLibrary(t, "libcuda.so")
+	bindCUDA(binder)
+	testenv.Must(t, binder.Err("CUDA"))
+	is := testenv.Equal
+	symbols := slices.DeleteFunc(binder.Bound, func(name string) bool { return name == "cuEventElapsedTime" }) // see bindCUDA
+	testenv.CheckHeader(t, "cuda.h", append(testenv.Binds(symbols...),
+		is("CUDA_ERROR_OUT_OF_MEMORY", codeOutOfMemory), is("CUDA_ERROR_NO_DEVICE", codeNoDevice), is("CUDA_ERROR_NOT_READY", codeNotReady),
+		is("CU_MEM_ATTACH_GLOBAL", managedGlobal), is("CU_STREAM_NON_BLOCKING", streamNonBlocking),
+		is("CU_MEMHOSTALLOC_PORTABLE", hostPortable), is("CU_MEMHOSTREGISTER_PORTABLE", hostPortable), is("CU_MEMHOSTALLOC_DEVICEMAP", hostMapped),
+		is("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", cudaCapabilityMajor), is("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR", cudaCapabilityMinor),
+	)...)
+}
+
+func TestABIOfHIP(t *testing.T) {
+	binder := testenv.SDKLibrary(t, "libamdhip64.so")
+	r := bindHIP(binder)
+	testenv.Must(t, binder.Err("HIP"))
+	if _, err := r.start(); err != nil && !strings.Contains(err.Error(), "HIP error 10") {
+		t.Errorf("neither a GPU nor the error for having none: %v", err)
+	}
+}

@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/backend/null"
+	"gdsbench/internal/clock"
+	"gdsbench/internal/payload"
+	"gdsbench/internal/testenv"
+	"gdsbench/internal/workload"
+)
+
+// scripted is a queue that completes its newest request first, one at a time.
+type scripted struct {
+	backend.Queue
+	inFlight  []backend.Request
+	completed []int64
+	deepest   int
+	calls     []string
+	outcome   func(backend.Request) backend.Completion
+}
+
+func (q *scripted) Buffers() *backend.Buffers { return &backend.Buffers{Slots: 4, Size: 8} }
+func (q *scripted) Open(backend.File) error   { return q.called("open") }
+func (q *scripted) Sync() error               { return q.called("sync") }
+func (q *scripted) CloseFile() error          { return q.called("close") }
+
+func (q *scripted) called(name string) error {
+	if q.calls = append(q.calls, name); len(q.inFlight) > 0 {
+		return errors.New(name + " with requests in flight")
+	}
+	return nil
+}
+
+func (q *scripted) Submit(requests []backend.Request) error {
+	q.inFlight = append(q.inFlight, requests...)
+	q.deepest = max(q.deepest, len(q.inFlight))
+	return nil
+}
+
+func (q *scripted) Reap(bool) ([]backend.Completion, error) {
+	r := q.inFlight[len(q.inFlight)-1]
+	q.inFlight, q.completed = q.inFlight[:len(q.inFlight)-1], append(q.completed, r.Offset)
+	var c backend.Completion
+	if q.outcome != nil {
+		c = q.outcome(r)
+	}
+	c.Slot = r.Slot
+	return []backend.Completion{c}, nil
+}
+
+type noPayload struct{}
+
+func (noPayload) Fill(int, int64) error  { return nil }
+func (noPayload) Arm(int, int64) error   { return nil }
+func (noPayload) Check(int, int64) error { return nil }
+
+func job(transfers int64, access backend.Access) Job {
+	layout := workload.Layout{Tasks: 1, TransferSize: 8, BlockSize: 8 * transfers, Segments: 1}
+	return Job{File: backend.File{Path: "/data/f"}, Sequence: layout.Sequence(0, access), Fsync: access == backend.Write}
+}
+
+func run(q *scripted, j Job, stop *atomic.Bool) (*Engine, error) {
+	e := New(q, noPayload{}, stop)
+	e.Reset()
+	return e, e.Run(j)
+}
+
+func (q *scripted) expect(t *testing.T, transfers int64, calls ...string) {
+	t.Helper()
+	slices.Sort(q.completed)
+	if int64(len(slices.Compact(q.completed))) != transfers || q.completed[transfers-1] != 8*(transfers-1) || !slices.Equal(q.calls, calls) {
+		t.Errorf("completed %v with the calls %v", q.completed, q.calls)
+	}
+}
+
+func TestKeepsTheQueueFullAndFinishes(t *testing.T) {
+	q := &scripted{outcome: func(backend.Request) backend.Completion { return backend.Completion{Latency: 77} }}
+	e, err := run(q, job(100, backend.Write), new(atomic.Bool))
+	q.expect(t, 100, "open", "sync", "close")
+	if h := &e.Samples.Latency[backend.Write]; err != nil || q.deepest != 4 || h.Count != 100 || h.Max != 77 || e.Completed.Load() != 100 || e.Samples.Ending != Finished || !e.Samples.Synced {
+		t.Errorf("%v; depth %d, %d requests, ending %v", err, q.deepest, h.Count, e.Samples.Ending)
+	}
+}
+
+func TestADeadlineLeavesAWholePrefixAndSyncsIt(t *testing.T) {
+	q, j := &scripted{}, job(100, backend.Write)
+	j.Deadline = 1
+	e, err := run(q, j, new(atomic.Bool))
+	if q.expect(t, 4, "open", "sync", "close"); err != nil || e.Samples.Ending != TimeUp {
+		t.Errorf("%v, ending %v", err, e.Samples.Ending)
+	}
+}
+
+func TestRepeatsUntilStopped(t *testing.T) {
+	var stop atomic.Bool
+	q, j := &scripted{}, job(10, backend.Write)
+	q.outcome = func(backend.Request) backend.Completion {
+		stop.Store(len(q.completed) >= 35)
+		return backend.Completion{}
+	}
+	j.Repeat = true
+	e, err := run(q, j, &stop)
+	if n := e.Samples.Latency[backend.Write].Count; err != nil || n != 38 || e.Samples.Ending != Stopped || e.Samples.Synced {
+		t.Errorf("%v, %d requests, ending %v", err, n, e.Samples.Ending)
+	}
+	q.expect(t, 10, "open", "close")
+}
+
+func TestAFailedRequestIsNamedAndNotCounted(t *testing.T) {
+	q := &scripted{outcome: func(r backend.Request) (c backend.Completion) {
+		if r.Offset == 80 {
+			c.Err = syscall.EIO
+		}
+		return c
+	}}
+	e, err := run(q, job(100, backend.Write), new(atomic.Bool))
+	q.expect(t, 11, "open", "close")
+	if !errors.Is(err, syscall.EIO) || !strings.Contains(err.Error(), "write 8 B at offset 80 of /data/f") || e.Samples.Latency[backend.Write].Count != 10 {
+		t.Errorf("%v, %d requests", err, e.Samples.Latency[backend.Write].Count)
+	}
+}
+
+type slowPayload struct{ noPayload }
+
+const slow = 20 * time.Millisecond
+
+func (slowPayload) Fill(int, int64) error  { time.Sleep(slow); return nil }
+func (slowPayload) Check(int, int64) error { time.Sleep(slow); return nil }
+
+func TestLatencyLeavesOutFillAndCheck(t *testing.T) {
+	for _, access := range []backend.Access{backend.Write, backend.Read} {
+		e, j := New(nullQueue(t, 1, 8), slowPayload{}, new(atomic.Bool)), job(5, access)
+		j.Check = access == backend.Read
+		e.Reset()
+		start := clock.Now()
+		testenv.Must(t, e.Run(j))
+		if outside := e.Samples.Closed - start - time.Duration(e.Samples.Latency[access].Sum); outside < 5*slow {
+			t.Errorf("%s: only %v of the job lies outside its requests", access, outside)
+		}
+	}
+}
+
+func nullQueue(tb testing.TB, depth, size int) backend.Queue {
+	tb.Helper()
+	q, err := null.Backend{}.NewQueue(backend.Config{Memory: backend.HostMemory, TransferSize: size, Depth: depth}, nil)
+	testenv.Must(tb, err)
+	tb.Cleanup(func() { testenv.Must(tb, q.Close()) })
+	return q
+}
+
+func nullEngine(tb testing.TB, depth int) *Engine {
+	tb.Helper()
+	q := nullQueue(tb, depth, 4096)
+	p, err := payload.New(q.Buffers())
+	testenv.Must(tb, err)
+	return New(q, p, new(atomic.Bool))
+}
+
+func randomJob(transfers int, access backend.Access) Job {
+	layout := workload.Layout{Tasks: 1, TransferSize: 4096, BlockSize: 4096, Segments: int64(transfers)}
+	return Job{Sequence: layout.RandomSequence(0, access, 1)}
+}
+
+func TestAJobAllocatesNothing(t *testing.T) {
+	for _, access := range []backend.Access{backend.Write, backend.Read} {
+		e, j := nullEngine(t, 8), randomJob(1000, access)
+		if n := testing.AllocsPerRun(5, func() { e.Reset(); testenv.Must(t, e.Run(j)) }); n != 0 {
+			t.Errorf("%s: %v allocations", access, n)
+		}
+	}
+}
+
+func BenchmarkRequest(b *testing.B) {
+	e := nullEngine(b, 1)
+	e.Reset()
+	b.ReportAllocs()
+	b.ResetTimer()
+	testenv.Must(b, e.Run(randomJob(b.N, backend.Read)))
+}

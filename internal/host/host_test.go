@@ -1,0 +1,94 @@
+package host_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/host"
+	"gdsbench/internal/testenv"
+)
+
+func TestHoles(t *testing.T) {
+	const mib = 1 << 20
+	for _, dir := range []string{testenv.DiskDir(t), testenv.MemoryDir(t)} {
+		file, err := os.Create(filepath.Join(dir, "f"))
+		testenv.Must(t, err)
+		defer file.Close()
+		// A hole, an unwritten extent, and then more written extents than one query returns.
+		testenv.Must(t, unix.Fallocate(int(file.Fd()), 0, 4*mib, 4*mib))
+		for i := range int64(40) {
+			_, err = file.WriteAt(make([]byte, 2*mib), (8+4*i)*mib)
+			testenv.Must(t, err)
+		}
+		fs := host.FileSystemOf(dir)
+		if !fs.InMemory() {
+			_, err = file.ReadAt(make([]byte, 8*mib), 0) // cached zeros are still not data
+			testenv.Must(t, err)
+		}
+		for _, c := range [][3]int64{{0, 4, 4}, {4, 4, 4}, {8, 2, 0}, {7, 4, 2}, {0, 166, 86}} {
+			if got := host.Holes(file, fs, c[0]*mib, c[1]*mib); got != c[2]*mib || host.Dense(file, fs) {
+				t.Errorf("%s: %d MiB at %d MiB: got %d bytes", fs.Type, c[1], c[0], got)
+			}
+		}
+	}
+}
+
+func TestEvictDropsEvenDirtyPages(t *testing.T) {
+	path := filepath.Join(testenv.DiskDir(t), "f")
+	testenv.Must(t, os.WriteFile(path, make([]byte, 1<<20), 0o644))
+	file, err := os.Open(path)
+	testenv.Must(t, err)
+	defer file.Close()
+	before := host.Cached(file, 70_000)
+	if err := host.Evict(path); err != nil || !before || host.Cached(file, 70_000) {
+		t.Errorf("%v; cached before: %v", err, before)
+	}
+}
+
+func TestAccounting(t *testing.T) {
+	for fs, want := range map[host.FileSystem]host.Accounting{
+		{Type: "xfs"}: host.Exact, {Type: "tmpfs"}: host.Exact, {Type: "lustre"}: host.Partial, {}: host.Partial,
+		{Type: "fuse.sshfs"}: host.Blind, {Type: "gpfs"}: host.Blind, {Type: "zfs"}: host.Blind, {Type: "ext4", Options: "rw,dax=always"}: host.Blind,
+	} {
+		if got := fs.Accounting(); got != want {
+			t.Errorf("%+v: got %v", fs, got)
+		}
+	}
+}
+
+func TestAThreadMovesNearItsGPUUnlessBound(t *testing.T) {
+	runtime.LockOSThread() // and left locked, so that the changed thread ends with the test
+	var all unix.CPUSet
+	all.Fill()
+	testenv.Must(t, unix.SchedSetaffinity(0, &all))
+	all.Zero()
+	testenv.Must(t, unix.SchedGetaffinity(0, &all))
+	var cpus []int
+	for cpu := 0; len(cpus) < all.Count(); cpu++ {
+		if all.IsSet(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	if len(cpus) < 2 {
+		testenv.Missing(t, "a second CPU")
+	}
+	root := t.TempDir()
+	for path, text := range map[string]string{
+		"devices/system/node/node0/cpulist": fmt.Sprint(cpus[0]), "devices/system/node/node1/cpulist": fmt.Sprintf("%d-%d,1000", cpus[1], cpus[len(cpus)-1]),
+		"bus/pci/devices/a/numa_node": "0", "bus/pci/devices/b/numa_node": "1", "bus/pci/devices/c/numa_node": "-1",
+	} {
+		testenv.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o755))
+		testenv.Must(t, os.WriteFile(filepath.Join(root, path), []byte(text+"\n"), 0o644))
+	}
+	for _, step := range []struct{ device, want string }{{"c", "0 false"}, {"b", "1 true"}, {"a", "1 true"}} {
+		host.Topology(root).MoveNear(step.device)
+		if got := fmt.Sprint(host.Topology(root).ThreadNode()); got != step.want {
+			t.Errorf("near %s: got %s", step.device, got)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+// A stand-in for cuFile, or with -DHIP for hipFile's AMD build. -DOLD leaves out what cuFile 1.13
+// and hipFile 0.2 lack: parameters and counters. standin.go lists the settings.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "standin.h"
+
+#ifdef HIP
+#define API(name) hipFile##name
+#define VARIABLE(name) "HIPFILE_" name
+enum { IS_HIP = 1 };
+#else
+#define API(name) cuFile##name
+#define VARIABLE(name) "CUFILE_" name
+enum { IS_HIP = 0 };
+#endif
+
+typedef struct { int error, driver_error; } status;
+#define STATUS(code) ((status){code, (code) == 5011 ? 2 : 0})
+
+// Offsets in the level 3 statistics, in words. The counters of writes follow those of reads.
+enum { FIRST_GPU = 129, PER_GPU = 31, READS = 2, WRITES = 15, BYTES = 0, TOTAL = 4, P2P, NVFS, POSIX, UNALIGNED };
+static uint64_t stats[625];
+static bool opened, allow = true, force, counting = IS_HIP;
+static long transfers;
+static __thread struct { char *base; size_t size; } registered;
+
+static bool is(const char *name, const char *word) { return getenv(name) && !strcasecmp(getenv(name), word); }
+static bool can_go_directly(void) { return getenv("STANDIN_PATH") && !is("STANDIN_PATH", "bounce"); }
+
+// cuFile reports errors on standard output, and keeps a log in the working directory.
+static void note(const char *message) {
+  if (IS_HIP) return;
+  dprintf(1, "cuFile says: %s\n", message);
+  FILE *log = fopen(getenv("CUFILE_LOGFILE_PATH") ?: "cufile.log", "a");
+  if (log) fprintf(log, " 01-01-2000 00:00:00:000 [pid=1 tid=1] ERROR  %s\n", message), fclose(log);
+}
+
+status API(DriverOpen)(void) {
+  note("opening the stand-in");
+  allow = !is(VARIABLE("ALLOW_COMPAT_MODE"), "false");
+  force = is(VARIABLE("FORCE_COMPAT_MODE"), "true");
+  if (!IS_HIP && standin_current() < 0) return STATUS(5033);
+  if (!IS_HIP && !allow && !can_go_directly()) return STATUS(5001);
+  transfers = 0;
+  opened = !setting("STANDIN_FAIL_OPEN", 0);
+  return STATUS(setting("STANDIN_FAIL_OPEN", 0));
+}
+
+#ifdef HIP
+status hipFileDriverClose(void) {
+#else
+status cuFileDriverClose_v2(void) {
+#endif
+  return opened ? opened = false, STATUS(0) : STATUS(5001);
+}
+
+struct descriptor { int type; union { int fd; void *other; }; void *operations; };
+
+status API(HandleRegister)(int **handle, struct descriptor *d) {
+  int refusal = !opened ? 5001 : d->type != 1 || d->operations ? 5022 : setting("STANDIN_FAIL_HANDLE", 0);
+  if (refusal) return note("the handle was refused"), STATUS(refusal);
+  *handle = malloc(sizeof **handle);
+  **handle = d->fd;
+  return STATUS(0);
+}
+
+void API(HandleDeregister)(int *handle) { free(handle); }
+
+status API(BufRegister)(char *base, size_t size, int flags) {
+  void *bytes;
+  int device;
+  enum memory_kind kind = standin_resolve(base, size, &bytes, &device);
+  if (flags) return STATUS(5022);
+  if (kind == MANAGED_MEMORY || (IS_HIP && kind != DEVICE_MEMORY)) return STATUS(5013);
+  if (setting("STANDIN_FAIL_BUFFER", 0)) return STATUS(setting("STANDIN_FAIL_BUFFER", 0));
+  registered.base = base, registered.size = size;
+  return STATUS(0);
+}
+
+status API(BufDeregister)(char *base) { return base == registered.base ? registered.base = NULL, STATUS(0) : STATUS(5024); }
+
+// Moves the bytes through an aligned buffer, since the descriptor may have O_DIRECT.
+static ssize_t move(bool writing, int fd, void *bytes, size_t size, off_t offset) {
+  void *aligned;
+  if (posix_memalign(&aligned, 4096, size)) return -1;
+  ssize_t moved = writing ? pwrite(fd, memcpy(aligned, bytes, size), size, offset) : pread(fd, aligned, size, offset);
+  int failure = errno;
+  if (!writing && moved > 0) memcpy(bytes, aligned, moved);
+  free(aligned);
+  return errno = failure, moved;
+}
+
+static void count(int device, bool writing, int counter, uint64_t amount) {
+  if (counting && !is("STANDIN_PATH", "silent"))
+    __atomic_fetch_add(&stats[FIRST_GPU + device * PER_GPU + (writing ? WRITES : READS) + counter], amount, __ATOMIC_RELAXED);
+}
+
+static ssize_t transfer(bool writing, int *handle, char *base, size_t size, off_t offset, off_t within) {
+  void *bytes = base + within;
+  int device = 0;
+  enum memory_kind kind = standin_resolve(base + within, size, &bytes, &device);
+  long number = __atomic_fetch_add(&transfers, 1, __ATOMIC_RELAXED);
+  bool due = number >= setting("STANDIN_AFTER", 0);
+  if (!opened) return errno = EINVAL, -1;
+  if (kind == DEVICE_MEMORY && device != standin_current()) return -5015;
+  if (IS_HIP && kind != DEVICE_MEMORY && kind != MANAGED_MEMORY) return -5013;
+  if (registered.base && (base != registered.base || within + size > registered.size)) return -5017;
+  if (due && setting("STANDIN_RESULT", 0)) return errno = setting("STANDIN_ERRNO", 0), setting("STANDIN_RESULT", 0);
+  while (due && setting("STANDIN_HANG", 0)) pause();
+  if (device == setting("STANDIN_SLOW_GPU", -1)) usleep(20000);
+
+  bool aligned = ((uintptr_t)base + within) % 4096 == 0 && offset % 4096 == 0 && size % 4096 == 0;
+  bool direct = can_go_directly() && !force && kind == DEVICE_MEMORY && (aligned || !IS_HIP) &&
+                !(is("STANDIN_PATH", "mixed") && number % 2) && !(is("STANDIN_PATH", "reads") && writing);
+  if (!direct && !allow && IS_HIP) return -5030;
+  size_t most = setting("STANDIN_SHORT", size);
+  size = size < most ? size : most;
+  ssize_t moved = due && setting("STANDIN_DROP", 0) ? (ssize_t)size : move(writing, *handle, bytes, size, offset);
+  if (moved <= 0) return moved;
+  count(device, writing, BYTES, moved);
+  count(device, writing, TOTAL, 1);
+  count(device, writing, !direct ? POSIX : is("STANDIN_PATH", "p2p") ? P2P : NVFS, 1);
+  count(device, writing, UNALIGNED, !aligned);
+  return moved;
+}
+
+ssize_t API(Read)(int *h, char *base, size_t size, off_t offset, off_t within) { return transfer(false, h, base, size, offset, within); }
+ssize_t API(Write)(int *h, char *base, size_t size, off_t offset, off_t within) { return transfer(true, h, base, size, offset, within); }
+
+#ifdef OLD
+enum { IS_OLD = 1 };
+#else
+enum { IS_OLD = 0 };
+static int level = IS_HIP ? 3 : 0;
+status API(GetStatsL3)(void *out) { return level == 3 ? memcpy(out, stats, sizeof stats), STATUS(0) : STATUS(5022); }
+#endif
+
+#ifdef HIP
+status hipFileGetVersion(unsigned *major, unsigned *minor, unsigned *patch) {
+  return *major = 0, *minor = IS_OLD ? 2 : 5, *patch = 0, STATUS(0);
+}
+#else
+status cuFileGetVersion(int *version) { return *version = IS_OLD ? 1130 : 1150, STATUS(0); }
+status cuFileDriverGetProperties(uint32_t *properties) { return memset(properties, 0, 56), properties[7] = allow << 1, STATUS(0); }
+#ifndef OLD
+status cuFileSetStatsLevel(int wanted) { return level = wanted, STATUS(0); }
+status cuFileStatsStart(void) { return opened && level ? counting = true, STATUS(0) : STATUS(5030); }
+status cuFileSetParameterBool(int id, bool value) { return (void)value, STATUS(opened ? 5026 : id > 11 ? 5022 : 0); }
+status cuFileGetParameterBool(int id, bool *value) { return *value = id == 1 ? allow : force, STATUS(0); }
+#endif
+#endif

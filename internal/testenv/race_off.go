@@ -1,0 +1,6 @@
+//go:build !race
+
+package testenv
+
+// Race is set under the race detector.
+const Race = false

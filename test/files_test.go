@@ -1,0 +1,123 @@
+package test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/testenv"
+)
+
+const precious = "the only copy of a thesis"
+
+func TestAForeignFileNeedsForce(t *testing.T) {
+	s := newShell(t)
+	s.write("f", precious)
+	s.write("g.00000001", precious)
+	testenv.Must(t, os.Symlink("f", s.path("link")))
+	for _, line := range []string{"-o f", "-o f -E", "-o link", "-o f -r --prepare write", "-o g -F --threads 2"} {
+		s.fails(2, "-b 1m "+line, "did not write", "--force")
+	}
+	s.holds("f", "g.00000001", "link")
+	equal(t, "contents", string(s.read("f")), precious)
+
+	testenv.Must(t, os.Link(s.path("f"), s.path("other name")))
+	s.ok("-b 1m -o link --force")
+	s.holds("g.00000001", "link", "other name")
+	equal(t, "the other name", string(s.read("other name")), precious)
+}
+
+func TestARunThatWroteNothingDeletesNothing(t *testing.T) {
+	s := newShell(t)
+	s.write("foreign", strings.Repeat("x", mib))
+	s.ok("-o foreign -r -b 1m")
+	s.ok("-w -k -b 1m -G 1")
+	s.ok("-R -b 1m")
+	s.fails(2, "-r -b 2m", "has 1048576 bytes", "a smaller -b")
+	s.fails(1, "-a cufile -b 1m", "cannot load cuFile")
+	s.fails(2, "-b 1p", "free", "-D")
+	s.holds("foreign", "testFile")
+	s.ok("-R -b 1m -G 1")
+}
+
+func TestOurOwnFileIsReplacedEvenIfItsStartWasNeverWritten(t *testing.T) {
+	s := newShell(t)
+	for _, line := range []string{"-b 1t -t 4k -z -D 0.01", "-b 8 -t 8", "-b 1m"} {
+		s.ok("-w -k " + line)
+	}
+	s.ok("-b 1m")
+	s.holds()
+}
+
+func TestAnEmptyFileKeepsItsInode(t *testing.T) {
+	s := newShell(t)
+	s.write("testFile", "")
+	testenv.Must(t, os.Link(s.path("testFile"), s.path("witness")))
+	s.ok("-b 1m -i 2")
+	equal(t, "size after", s.stat("testFile").Size(), 0)
+	s.ok("-b 1m -i 2 -k")
+	equal(t, "size through the other name", s.stat("witness").Size(), mib)
+}
+
+func TestAFileUsedThroughEStays(t *testing.T) {
+	s := newShell(t)
+	s.ok("-E -b 2m -G 1")
+	s.ok("-E -b 1m -G 2 -i 2")
+	equal(t, "contents", string(s.read("testFile")) == string(expected(2, 0, mib))+string(expected(1, 0, 2*mib)[mib:]), true)
+}
+
+func TestBadTargetsAreRefusedUntouched(t *testing.T) {
+	s := newShell(t).unprivileged()
+	testenv.Must(t, os.Mkdir(s.path("dir"), 0o555))
+	testenv.Must(t, unix.Mkfifo(s.path("fifo"), 0o666))
+	for line, want := range map[string]string{
+		"-o missing/f":               "there is no directory",
+		"-o missing/":                "there is no directory",
+		"-o a@missing/b -F":          "there is no directory",
+		"-o dir":                     "-o dir/testFile",
+		"-o dir/f":                   "permission denied",
+		"-o fifo --force":            "not a regular file",
+		"-o /dev/null --force":       "-a null",
+		"-o f -r":                    "no file f to read",
+		"-o f --json ./f":            "would replace the test file",
+		"-F --csv testFile.00000001": "would replace the test file",
+		"--json missing/r.json":      "no such file or directory",
+		"--json dir":                 "is a directory",
+		"--json r --csv r":           "two results",
+		"--json - --csv -":           "standard output",
+		"-t 1t -b 1t -D 1 --json r":  "of host memory",
+	} {
+		s.fails(2, "-b 1m --threads 2 "+line, want, "\n  ")
+		s.holds("dir", "fifo")
+	}
+}
+
+func TestAFileInUseIsRefused(t *testing.T) {
+	s := newShell(t)
+	first := s.start("-b 1m -w -R -i 1000000 -E --json r.json")
+	s.untilSaved("r.json", 1)
+	s.fails(2, "-b 1m", "in use by another run")
+	s.fails(2, "-b 1m -r", "in use by another run")
+	testenv.Must(t, first.cmd.Process.Signal(unix.SIGTERM))
+	first.exits(143)
+}
+
+func TestAFullDiskFailsCleanly(t *testing.T) {
+	s := newShell(t).mounted("tmpfs", "size=4m")
+	for _, line := range []string{"", "--iodepth 4"} {
+		p := s.fails(1, "-o mnt/f -b 8m -D 60 --odirect=false --json - "+line, "cannot write 1 MiB at offset", "mnt/f: no space left on device", "full").document().Tests[0].Phases[0]
+		equal(t, "figures", p.Bytes <= 4*mib && p.BytesPerSecond == nil && p.StoppedBy == "error", true)
+		equal(t, "files left", string(s.read("left")), "")
+	}
+}
+
+func TestResultsGoThroughLinksAndToDevices(t *testing.T) {
+	s := newShell(t)
+	testenv.Must(t, os.Symlink("real.json", s.path("link.json")))
+	s.start("-b 1m --json link.json --json /dev/stdout --csv /dev/null").exits(0, "bandwidth").document()
+	parse(t, s.read("real.json"))
+	s.fails(1, "-b 1m --csv /dev/full --json kept.json", "cannot write the result to /dev/full")
+	parse(t, s.read("kept.json"))
+}

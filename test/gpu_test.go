@@ -1,0 +1,241 @@
+package test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/standin"
+)
+
+// The tests named TestGPU... run on the stand-ins and on real hardware.
+
+func TestGPUPathsWriteReadAndVerify(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		library := "bounce"
+		if m == standin.Hardware {
+			library = "bounce direct mixed unverified"
+		}
+		for _, c := range [][2]string{
+			{"--gpuDirect", library}, {"--gpuDirect -z -t 4k", library}, {"--gpuDirect -t 24576 --odirect=false", library},
+			{"--memory gpu", "staged"}, {"--memory gpu -z -t 4k --iodepth 8", "staged"}, {"--memory gpu -t 1000 -b 750000 -s 4", "staged"},
+			{"--memory managed --staging-depth 0", "staged"},
+		} {
+			test := s.ok("-b 3m --threads 3 -w -W -R -k -G 9 " + c[0])
+			size := test.Phases[0].Bytes
+			equal(t, c[0]+": file", size >= 9e6 && bytes.Equal(s.read("testFile"), expected(9, 0, int(size))), true)
+			for _, p := range test.Phases {
+				equal(t, c[0]+": "+p.DataPath, slices.Contains(strings.Fields(c[1]), p.DataPath) && p.VerifiedBytes == size && p.Tasks[2].GPU != nil, true)
+				equal(t, c[0]+": warned", warning(&p, "bounce") != "", p.DataPath == "bounce" || p.DataPath == "mixed")
+			}
+		}
+		s.holds("testFile") // and no log
+	})
+}
+
+func TestGPUNamesDamage(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		findsDamage(newShell(t).on(m), "--gpuDirect")
+		findsDamage(newShell(t).on(m), "--memory gpu -z -t 64k --iodepth 4")
+	})
+}
+
+// The control: counters that stay still when the library is told to bounce would prove nothing.
+func TestGPUForcedBounceMovesThePOSIXCounter(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m).with("STANDIN_PATH=nvfs", "CUFILE_FORCE_COMPAT_MODE=true", "HIPFILE_FORCE_COMPAT_MODE=true")
+		for _, p := range s.ok("--gpuDirect -b 8m").Phases {
+			counted := strings.Contains(p.DataPathEvidence, "counted 8 MiB in 8 posix, 0 nvfs and 0 p2p") || strings.Contains(p.DataPathEvidence, "no counters")
+			equal(t, p.DataPathEvidence, p.DataPath == "bounce" && counted && strings.Contains(p.DataPathEvidence, "forced"), true)
+		}
+	})
+}
+
+func TestGPURequireDirectAgreesWithTheLabel(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		test := s.ok("--gpuDirect -b 4m -k -G 1")
+		switch write, read := test.Phases[0].DataPath, test.Phases[1].DataPath; {
+		case write == "direct" && read == "direct":
+			s.ok("--gpuDirect -b 4m --require-direct")
+		case write == "bounce" && read == "bounce":
+			cause := "--require-direct is not met"
+			if _, err := os.Stat("/proc/driver/nvidia-fs"); err != nil && m.Vendor(t) == gpuruntime.NVIDIA {
+				cause = "nvidia-fs kernel module is missing"
+			}
+			doc := s.fails(4, "--gpuDirect -b 4m --require-direct --json -", cause).document()
+			equal(t, "error", strings.Contains(*doc.Error, cause), true)
+			s.holds("testFile")
+			s.ok("-R -b 4m -G 1")
+		default:
+			t.Logf("the paths are %s and %s, which settles nothing", write, read)
+		}
+	})
+}
+
+func TestGPUThatIsNotThere(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		s.fails(1, "--gpuDirect --gpus 0,99", "there is no GPU 99", "--gpus counts from 0")
+		hidden := s.with("STANDIN_GPUS=0", "CUDA_VISIBLE_DEVICES=-1", "HIP_VISIBLE_DEVICES=-1")
+		hidden.fails(1, "--memory gpu", "found no GPU", "no usable "+string(m.Vendor(t))+" GPU", "VISIBLE_DEVICES")
+		s.holds()
+	})
+}
+
+func TestDataPathFollowsTheCounters(t *testing.T) {
+	for _, c := range []struct {
+		machine      standin.Machine
+		env, options string
+		want         string // of the write and of the read
+		status       int    // with --require-direct
+	}{
+		{standin.NVIDIA, "nvfs", "-a cufile", "direct direct", 0},
+		{standin.NVIDIA, "p2p", "-a hipfile", "direct direct", 0},
+		{standin.NVIDIA, "bounce", "-a hipfile", "bounce bounce", 4},
+		{standin.NVIDIA, "reads", "-a cufile", "bounce direct", 4},
+		{standin.NVIDIA, "mixed", "-a cufile", "mixed mixed", 4},
+		{standin.NVIDIA, "silent", "-a cufile", "unverified unverified", 4},
+		{standin.NVIDIA, "nvfs", "-a cufile -t 512", "mixed mixed", 4},
+		{standin.NVIDIA, "nvfs", "-a cufile --memory managed", "bounce bounce", 4},
+		{standin.NVIDIA, "nvfs", "-a cufile --memory host", "host host", 4},
+		{standin.NVIDIA, "nvfs CUFILE_FORCE_COMPAT_MODE=true", "-a cufile", "bounce bounce", 0},
+		{standin.NVIDIA, "nvfs", "--memory gpu", "staged staged", 4},
+		{standin.OldNVIDIA, "nvfs", "-a cufile", "unverified unverified", 4},
+		{standin.AMD, "nvfs", "-a hipfile", "direct direct", 0},
+		{standin.AMD, "nvfs", "-a hipfile -t 512", "bounce bounce", 4},
+		{standin.AMD, "nvfs HIPFILE_UNSUPPORTED_FILE_SYSTEMS=TRUE", "-a hipfile", "unverified unverified", 4},
+		{standin.OldAMD, "nvfs", "-a hipfile", "unverified unverified", 0},
+		{standin.OldAMD, "nvfs HIPFILE_ALLOW_COMPAT_MODE=false", "-a hipfile", "direct direct", 0},
+		{standin.OldAMD, "bounce HIPFILE_ALLOW_COMPAT_MODE=0", "-a hipfile", "unverified unverified", 4},
+	} {
+		t.Run(c.machine.Name+" "+c.env+" "+c.options, func(t *testing.T) {
+			s := newShell(t).on(c.machine).with(strings.Fields("STANDIN_PATH=" + c.env)...)
+			line := "-b 128k -t 64k --threads 2 " + c.options
+			phases := s.ok(line).Phases
+			equal(t, "paths", phases[0].DataPath+" "+phases[1].DataPath, c.want)
+			if phases[1].DataPath == "direct" {
+				equal(t, "storage bytes unknown", phases[1].StorageBytes == nil, true)
+				warns(t, &phases[1])
+			}
+			s.start(line + " --require-direct").exits(c.status)
+			s.holds()
+		})
+	}
+}
+
+func TestDevicesAreDealtAndPairedWithPaths(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_GPUS=5")
+	for line, want := range map[string]string{
+		"--threads 6":                      "e0 e1 e2 e3 e4 e0",
+		"--threads 3 -F -o a@b --gpus 4,1": "e4 e1 e4",
+	} {
+		var got []string
+		for _, k := range s.ok("-a cufile -b 64k -t 64k -w -R " + line).Phases[1].Tasks {
+			got = append(got, (*k.GPU)[5:7])
+		}
+		equal(t, line, strings.Join(got, " "), want)
+	}
+	host := s.start("-a hipfile -b 1m --json -").exits(0).document().Hosts[0]
+	var libraries []string
+	for _, l := range host.Libraries {
+		libraries = append(libraries, l.Name+" "+*l.Version)
+	}
+	equal(t, "host", fmt.Sprint(libraries, len(host.GPUs), host.GPUs[0].Arch), fmt.Sprint("[hipFile 0.2.0 cuFile 1.15 CUDA 13.0] 5", "sm_90"))
+}
+
+func TestAStragglerIsNamed(t *testing.T) {
+	s := newShell(t).on(standin.AMD).with("STANDIN_GPUS=3", "STANDIN_SLOW_GPU=1")
+	s.ok("-w -k -b 256k -t 256k --threads 3")
+	message := warning(&s.ok("-a hipfile -r -b 256k -t 4k --threads 3").Phases[0], "straggler")
+	equal(t, message, strings.HasPrefix(message, "task 1 on ") && strings.Contains(message, "GPU 0000:e1:00.0"), true)
+}
+
+func TestLibraryErrorsComeInWords(t *testing.T) {
+	for _, c := range []struct {
+		machine standin.Machine
+		env     string
+		want    []string
+	}{
+		{standin.Bare, "", []string{"found no GPU", "cannot load the CUDA driver", "GDSBENCH_HIP_LIBRARY"}},
+		{standin.NVIDIA, "GDSBENCH_CUFILE_LIBRARY=/nonexistent.so", []string{"cannot load cuFile: /nonexistent.so", "LD_LIBRARY_PATH"}},
+		{standin.AMD, "GDSBENCH_HIPFILE_LIBRARY=libc.so.6", []string{"lacks hipFileDriverOpen"}},
+		{standin.NVIDIA, "STANDIN_FAIL_OPEN=5033", []string{"cufile: cannot start cuFile: error 5033 (the driver could not be set up)", "cuFile's log says: opening"}},
+		{standin.NVIDIA, "STANDIN_FAIL_HANDLE=5027", []string{"cannot register", "error 5027", "\n  cuFile"}},
+		{standin.AMD, "STANDIN_FAIL_HANDLE=5999", []string{"error 5999 (unknown"}},
+		{standin.NVIDIA, "STANDIN_RESULT=-5044 STANDIN_AFTER=4", []string{"cufile: cannot write 1 MiB at offset 2097152 of testFile: error 5044 (I/O error)"}},
+		{standin.AMD, "STANDIN_RESULT=-1 STANDIN_ERRNO=5 STANDIN_AFTER=7", []string{"hipfile: cannot read 1 MiB at offset 1048576 of testFile: input/output error"}},
+		{standin.OldAMD, "STANDIN_RESULT=-100", []string{"no device is detected (HIP error 100)"}},
+		{standin.NVIDIA, "STANDIN_GPU_MIB_TAKEN=1024", []string{"cannot allocate 1 MiB on GPU 0", "out of memory", "Lower -t"}},
+		{standin.AMD, "STANDIN_BLIND_VERIFY=1", []string{"kernels give wrong answers"}},
+	} {
+		s := newShell(t).on(c.machine).with(strings.Fields(c.env)...)
+		s.fails(1, "--gpuDirect -b 4m --json -", c.want...).document()
+		s.holds()
+	}
+	s := newShell(t).on(standin.OldAMD)
+	s.with("STANDIN_RESULT=-1", "STANDIN_ERRNO=19").fails(4, "-a hipfile -b 1m --require-direct", "the kernel refused a direct transfer", "amdgpu-dkms")
+	s.fails(1, "-a hipfile --memory host -b 1m", "error 5013", "--memory gpu")
+	s.fails(2, "-a hipfile -t 2g -b 2g", "more than the 1 GiB of GPU 0")
+	s.on(standin.NVIDIA).with("STANDIN_FAIL_HANDLE=5027").fails(1, "-a cufile -b 1m -o /dev/shm/"+s.stat(".").Name(), "does not accept this tmpfs mount")
+}
+
+func TestARefusedBufferOrUnknownGPUOnlyWarns(t *testing.T) {
+	s := newShell(t).on(standin.AMD).with("STANDIN_PATH=nvfs")
+	read := s.with("STANDIN_FAIL_BUFFER=5036").ok("--gpuDirect -b 2m -w -R").Phases[1]
+	equal(t, "path", read.DataPath, "direct")
+	warns(t, &read, "unregistered_buffers")
+
+	unknown := s.with("STANDIN_ARCH=gfx906")
+	warns(t, &unknown.ok("--gpuDirect -b 2m -w -k -G 3").Phases[0], "host_pattern")
+	equal(t, "file", bytes.Equal(s.read("testFile"), expected(3, 0, 2*mib)), true)
+	findsDamage(unknown, "--gpuDirect")
+}
+
+func TestTransfersThatOnlyClaimSuccessAreCaught(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_DROP=1")
+	// The buffer still holds what it just wrote to this very offset.
+	s.with("STANDIN_AFTER=3").fails(3, "-a cufile -b 1m -w -R", "left the buffer as it was")
+	s.holds()
+	s.with("STANDIN_AFTER=3").fails(3, "-a cufile -b 1m -w -W -K", "corrupt data")
+	s.holds("testFile")
+	s.with("STANDIN_AFTER=99").ok("-a cufile -b 1m -w -W -K")
+	s.holds()
+}
+
+func TestAUsersLogIsKept(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("CUFILE_LOGFILE_PATH=mine.log")
+	s.ok("-a cufile -b 1m")
+	s.holds("mine.log")
+}
+
+func TestBuildTagsLeaveVendorsOut(t *testing.T) {
+	for tags, want := range map[string]string{"none": "posix, null", "cufile": "posix, cufile, null", "hipfile": "posix, hipfile, null"} {
+		s := newShell(t)
+		s.tags = tags
+		equal(t, "--version", strings.HasSuffix(s.start("--version").exits(0).stdout.String(), "backends: "+want+"\n"), true)
+		s.ok("-b 1m -w -R")
+		binary, _ := os.ReadFile(program(t, tags))
+		for api, m := range map[string]standin.Machine{"cufile": standin.NVIDIA, "hipfile": standin.AMD} {
+			for _, mark := range map[string][]string{"cufile": {"libcuda.so", ".target sm_"}, "hipfile": {"libamdhip64.so", "amdgcn"}}[api] {
+				equal(t, tags+" holds "+mark, bytes.Contains(binary, []byte(mark)), api == tags)
+			}
+			if api == tags {
+				s.on(m).ok("-b 1m -w -R -a " + api)
+			} else {
+				s.on(m).fails(2, "-a "+api, "leaves out "+api, "GPU_DIRECT_BACKEND=all")
+			}
+		}
+		s.holds()
+	}
+	s := newShell(t).on(standin.NVIDIA)
+	s.tags = "hipfile"
+	s.fails(2, "-a hipfile", "built for NVIDIA")
+	s.tags = "none"
+	s.fails(2, "--memory gpu", "leaves out GPU support")
+}
