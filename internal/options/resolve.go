@@ -13,7 +13,7 @@ import (
 
 const (
 	defaultBlockSize    = units.GiB
-	defaultStagingDepth = 1
+	defaultStagingDepth = 2
 	maxTransferSize     = 1 << 40
 )
 

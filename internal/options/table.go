@@ -74,7 +74,7 @@ func (d *draft) dataPath() []option {
 		{name: "gpus", value: devices(&d.GPUs), rule: "all", help: "GPUs, dealt over a node's tasks, as in 0,2 or 0-3"},
 		{name: "iodepth", value: number(&d.IODepth, 1, maxDepth), initial: "1", help: "storage requests in flight for each task"},
 		{name: "submit", value: choice(&d.Submit, backend.Sync, backend.Queued), rule: "queue if --iodepth is above 1", help: "a call for each request, or io_uring"},
-		{name: "staging-depth", value: number(&d.StagingDepth, 0, maxDepth), rule: "1", help: "further buffers that let staging copies overlap the I/O"},
+		{name: "staging-depth", value: number(&d.StagingDepth, 0, maxDepth), rule: "2", help: "further buffers that let staging copies overlap the I/O"},
 	}
 }
 

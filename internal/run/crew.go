@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
 	"gdsbench/backend"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/engine"
@@ -39,12 +41,21 @@ func newCrew(first, size int) crew {
 		go func() {
 			// Never unlocked: the thread, with its affinity and context, ends with the task.
 			runtime.LockOSThread()
+			refusePreemptionSignal()
 			for work := range c[i].work {
 				work()
 			}
 		}()
 	}
 	return c
+}
+
+// Go preempts a busy thread with SIGURG, which would interrupt requests to FUSE and network file
+// systems. Without it a task still yields, at its next function call.
+func refusePreemptionSignal() {
+	var set unix.Sigset_t
+	set.Val[0] = 1 << (unix.SIGURG - 1)
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &set, nil) // fails only on a bad first argument
 }
 
 // each runs work on all tasks at once, and gives the error of the lowest that has one.

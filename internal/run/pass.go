@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -104,6 +105,8 @@ func (t *test) measure(p pass) (*measurement, error) {
 // clock on entering a barrier that nobody has left yet: then no request of any process comes
 // before it, and the longest of the times is never less than the true one.
 func (t *test) move(p pass) (report, error) {
+	// Tasks make no garbage, and a collection would stop all of them until the slowest request ends.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	observe := t.opened.Backend.Watch(t.Queue())
 	var before, after usage
 	before.traffic = host.StorageTraffic()
