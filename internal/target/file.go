@@ -70,6 +70,24 @@ func (f *File) open(create int) (err error) {
 	return nil
 }
 
+// handle is for slow calls, which must not keep Close waiting. After Close, they fail.
+func (f *File) handle() *os.File {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.held
+}
+
+func (f *File) control(call func(fd int) error) error {
+	raw, err := f.handle().SyscallConn()
+	if err != nil {
+		return err
+	}
+	if closed := raw.Control(func(fd uintptr) { err = call(int(fd)) }); closed != nil {
+		return closed
+	}
+	return err
+}
+
 func (f *File) release() error {
 	if f.held == nil {
 		return nil
@@ -126,7 +144,7 @@ var ErrNoAllocation = errors.New("the file system has no fallocate")
 func (f *File) Allocate(stop *atomic.Bool) error {
 	const step = units.GiB
 	for done := int64(0); done < f.Size && !stop.Load(); {
-		switch err := unix.Fallocate(int(f.held.Fd()), 0, done, min(step, f.Size-done)); {
+		switch err := f.control(func(fd int) error { return unix.Fallocate(fd, 0, done, min(step, f.Size-done)) }); {
 		case err == nil:
 			done += step
 		case errors.Is(err, unix.EOPNOTSUPP):
@@ -139,9 +157,9 @@ func (f *File) Allocate(stop *atomic.Bool) error {
 }
 
 func (f *File) extend() error {
-	info, err := f.held.Stat()
+	info, err := f.handle().Stat()
 	if err == nil && info.Size() < f.Size {
-		err = f.held.Truncate(f.Size)
+		err = f.handle().Truncate(f.Size)
 	}
 	if err != nil {
 		return err
@@ -151,10 +169,10 @@ func (f *File) extend() error {
 
 // Settle commits the layout, so that the timed phase does not pay for it, and drops the stamp's page.
 func (f *File) Settle() error {
-	if err := f.held.Sync(); err != nil {
+	if err := f.handle().Sync(); err != nil {
 		return err
 	}
-	return unix.Fadvise(int(f.held.Fd()), 0, int64(os.Getpagesize()), unix.FADV_DONTNEED)
+	return f.control(func(fd int) error { return unix.Fadvise(fd, 0, int64(os.Getpagesize()), unix.FADV_DONTNEED) })
 }
 
 // remove unlinks the file, unless its name has come to stand for something else.

@@ -48,7 +48,7 @@ func (f *File) FindSeed(sequence workload.Sequence) (int64, error) {
 	block := make([]byte, pattern.BlockSize)
 	for _, offset := range sequence.Sample(sequence.Len(), pattern.BlockSize, voters) {
 		offset -= offset % pattern.BlockSize
-		n, err := f.held.ReadAt(block[:min(pattern.BlockSize, f.Size-offset)], offset)
+		n, err := f.handle().ReadAt(block[:min(pattern.BlockSize, f.Size-offset)], offset)
 		if err != nil {
 			return 0, fmt.Errorf("cannot read the seed of %s: %w", f.Path, bare(err))
 		}
