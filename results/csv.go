@@ -58,7 +58,7 @@ func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
 		{"summary_stddev", over(func(s *Summary) any { return s.StdDev })},
 		{"summary_ci95_low", bound(0)}, {"summary_ci95_high", bound(1)},
 		{"api", s.API}, {"memory", s.Memory}, {"submit", s.Submit}, {"iodepth", s.IODepth}, {"staging_depth", s.StagingDepth},
-		{"tasks", s.Tasks}, {"threads", s.Threads}, {"file", s.File}, {"file_per_task", s.FilePerTask},
+		{"tasks", s.Tasks}, {"ranks", s.Ranks}, {"threads", s.Threads}, {"file", s.File}, {"file_per_task", s.FilePerTask},
 		{"transfer_size", s.TransferSize}, {"block_size", s.BlockSize}, {"segments", s.Segments},
 		{"random", s.Random}, {"reorder", s.Reorder}, {"odirect", s.ODirect}, {"fsync", s.Fsync},
 		{"cache", s.Cache}, {"prepare", s.Prepare}, {"existing", s.Existing}, {"pattern", s.Pattern},

@@ -85,6 +85,7 @@ type Settings struct {
 	IODepth       int      `json:"iodepth"`
 	StagingDepth  int      `json:"staging_depth"`
 	Tasks         int      `json:"tasks"`
+	Ranks         int      `json:"ranks"`
 	Threads       int      `json:"threads"`
 	File          string   `json:"file"`
 	FilePerTask   bool     `json:"file_per_task"`
@@ -130,8 +131,9 @@ type Phase struct {
 	DataPathEvidence string `json:"data_path_evidence"`
 
 	Verification
-	Warnings []Warning `json:"warnings"`
-	Tasks    []Task    `json:"tasks"`
+	Warnings []Warning   `json:"warnings"`
+	Hosts    []HostShare `json:"hosts"`
+	Tasks    []Task      `json:"tasks"`
 }
 
 // Latency is the time that requests took, in nanoseconds.
@@ -159,6 +161,8 @@ type Corruption struct {
 	Length int64  `json:"length"`
 	Kind   string `json:"kind"`
 	Found  string `json:"found"`
+	Rank   int    `json:"rank"` // that read it
+	Host   string `json:"host"`
 }
 
 // Check is an untimed verifying pass.
@@ -175,9 +179,21 @@ type Warning struct {
 	Message string `json:"message"`
 }
 
+// HostShare is one host's share of a phase.
+type HostShare struct {
+	Host           string   `json:"host"`
+	Tasks          int      `json:"tasks"`
+	DataPath       string   `json:"data_path"`
+	Bytes          int64    `json:"bytes"`
+	Seconds        float64  `json:"seconds"`
+	BytesPerSecond *float64 `json:"bytes_per_second"`
+	CPUSeconds     float64  `json:"cpu_seconds"`
+}
+
 // Task is one task's share of a phase.
 type Task struct {
 	Task     int     `json:"task"`
+	Rank     int     `json:"rank"`
 	Host     string  `json:"host"`
 	File     *string `json:"file"`
 	GPU      *string `json:"gpu"`

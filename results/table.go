@@ -2,8 +2,10 @@ package results
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -53,8 +55,8 @@ func heading(doc *Document, s *Settings) string {
 		how = append(how, gpus...)
 	}
 	tasks := units.Plural(s.Tasks, "task")
-	if len(doc.Hosts) > 1 {
-		tasks += " on " + units.Plural(len(doc.Hosts), "host")
+	if s.Ranks > 1 {
+		tasks += fmt.Sprintf(" in %d ranks on %s", s.Ranks, units.Plural(len(doc.Hosts), "host"))
 	}
 	return fmt.Sprintf("%s\n%s\n%s, %s each, in %s transfers of %s\n", printable(where), printable(strings.Join(how, ", ")),
 		tasks, units.Bytes(s.BlockSize*s.Segments), pick(s.Random, "random", "sequential"), units.Bytes(s.TransferSize))
@@ -168,6 +170,7 @@ func footnotes(test *Test) string {
 			notes = append(notes, fmt.Sprintf("%s %d was interrupted", p.Access, p.Iteration))
 		}
 	}
+	notes = append(notes, hostSpread(test)...)
 	for _, access := range []string{"write", "read"} {
 		if len(codes[access]) > 0 {
 			notes = append(notes, access+" warnings: "+strings.Join(codes[access], ", "))
@@ -177,4 +180,19 @@ func footnotes(test *Test) string {
 		return ""
 	}
 	return "\n" + strings.Join(notes, "\n") + "\n"
+}
+
+// hostSpread names the slowest and the fastest host in the last phase of each access.
+func hostSpread(test *Test) (notes []string) {
+	for i := max(len(test.Phases)-2, 0); i < len(test.Phases); i++ {
+		p := &test.Phases[i]
+		if len(p.Hosts) < 2 || p.BytesPerSecond == nil || p.Iteration != test.Phases[len(test.Phases)-1].Iteration {
+			continue
+		}
+		byRate := func(a, b HostShare) int { return cmp.Compare(*a.BytesPerSecond, *b.BytesPerSecond) }
+		slowest, fastest := slices.MinFunc(p.Hosts, byRate), slices.MaxFunc(p.Hosts, byRate)
+		notes = append(notes, printable(fmt.Sprintf("%s %d by host: from %s (%s) to %s (%s)",
+			p.Access, p.Iteration, rate(*slowest.BytesPerSecond), slowest.Host, rate(*fastest.BytesPerSecond), fastest.Host)))
+	}
+	return notes
 }

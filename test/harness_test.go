@@ -227,12 +227,12 @@ func (s shell) untilSaved(name string, phases int) {
 	})
 }
 
-// warns checks a phase's warnings, apart from those that depend on the machine's speed.
+// warns checks a phase's warnings, apart from those that depend on the machine's speed or size.
 func warns(tb testing.TB, p *results.Phase, want ...string) {
 	tb.Helper()
 	var codes []string
 	for _, w := range p.Warnings {
-		if w.Code != "too_short" && w.Code != "straggler" {
+		if w.Code != "too_short" && w.Code != "straggler" && w.Code != "few_cpus" {
 			codes = append(codes, w.Code)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"gdsbench/internal/catalog"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
+	"gdsbench/internal/mpi"
 	"gdsbench/internal/options"
 	"gdsbench/internal/output"
 	"gdsbench/internal/run"
@@ -23,7 +24,29 @@ var version string
 
 // Main runs a command line, the program's name included, and gives the exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
-	err := dispatch(args, stdout, stderr)
+	launch := mpi.Detect()
+	command, err := options.Parse(args[1:])
+	if err == nil && (command.Help || command.Version) {
+		if launch.Rank != 0 {
+			stdout = io.Discard
+		}
+		return finish(stderr, describe(&command, stdout))
+	}
+	j, joinErr := join(launch, stderr)
+	if joinErr != nil {
+		return failToJoin(launch, stderr, joinErr)
+	}
+	defer j.leave()
+	if !j.leads() {
+		stdout, stderr, command.Outputs = io.Discard, io.Discard, nil
+	}
+	if err = j.agreeOn(&command, err); err == nil {
+		err = j.benchmark(&command, args, stdout, stderr)
+	}
+	return finish(stderr, err)
+}
+
+func finish(stderr io.Writer, err error) int {
 	if err != nil {
 		complain(stderr, err)
 	}
@@ -34,17 +57,12 @@ func complain(stderr io.Writer, err error) {
 	fmt.Fprintf(stderr, "gdsbench: %s\n", fault.Describe(err))
 }
 
-func dispatch(args []string, stdout, stderr io.Writer) error {
-	command, err := options.Parse(args[1:])
-	switch {
-	case err != nil:
-	case command.Help:
-		_, err = io.WriteString(stdout, options.Help())
-	case command.Version:
-		_, err = fmt.Fprintf(stdout, "gdsbench %s\nbackends: %s\n", tool().Version, strings.Join(tool().Backends, ", "))
-	default:
-		err = benchmark(&command, args, stdout, stderr)
+func describe(command *options.Command, stdout io.Writer) error {
+	text := options.Help()
+	if !command.Help {
+		text = fmt.Sprintf("gdsbench %s\nbackends: %s\n", tool().Version, strings.Join(tool().Backends, ", "))
 	}
+	_, err := io.WriteString(stdout, text)
 	return err
 }
 
@@ -56,28 +74,28 @@ func tool() results.Tool {
 	return t
 }
 
-func benchmark(command *options.Command, args []string, stdout, stderr io.Writer) error {
+func (j job) benchmark(command *options.Command, args []string, stdout, stderr io.Writer) error {
 	outputs, err := output.NewSet(command.Outputs, stdout, stderr)
-	if err != nil {
+	if err := group.Announce(j, err, 0); err != nil {
 		return err
 	}
 	doc := &results.Document{Schema: results.Schema, Tool: tool(), Command: args, Started: time.Now().UTC().Truncate(time.Second)}
 	var libraries catalog.Catalog
 	runner := &run.Runner{
-		Group: group.Local{}, Open: libraries.Open, Document: doc, Save: saver(outputs, doc),
-		Reserved: outputs.Paths(), Log: stderr, Verbose: command.Verbose,
+		Group: j.Group, Loaded: j.libraries, Exclusive: j.uncoordinated, Open: libraries.Open, Document: doc, Save: saver(outputs, doc),
+		Reserved: group.Share(j, outputs.Paths(), 0), Log: stderr, Verbose: command.Verbose,
 	}
 	ctx, stopWatching := watchSignals(stderr, runner.Abandon)
 	defer stopWatching()
 
 	err = runner.Run(ctx, command.Tests)
-	err = cmp.Or(err, libraries.Close())
+	err = cmp.Or(err, group.Agree(j, libraries.Close()))
 	conclude(doc, err)
 	deliver := outputs.Finish
 	if fault.StatusOf(err) == fault.Usage {
 		deliver = outputs.Print // a refused command must not replace an earlier result
 	}
-	undelivered := deliver(doc)
+	undelivered := group.Announce(j, deliver(doc), 0)
 	warn(stderr, doc)
 	if err != nil && undelivered != nil {
 		complain(stderr, undelivered)

@@ -22,6 +22,7 @@ type Search struct {
 	Names    []string // tried in order through the dynamic loader, and then in Dirs
 	Dirs     []string // may start with a $VARIABLE, and are passed over where that is unset
 	Install  string   // the advice when it is missing
+	Global   bool     // its symbols serve libraries that are loaded later
 }
 
 // Library is a handle from dlopen. Libraries are never closed: unloading libcufile can crash.
@@ -29,9 +30,13 @@ type Library uintptr
 
 // Open loads the first candidate that works.
 func (s Search) Open() (Library, error) {
+	mode := purego.RTLD_NOW | purego.RTLD_LOCAL
+	if s.Global {
+		mode = purego.RTLD_NOW | purego.RTLD_GLOBAL
+	}
 	var first, broken error
 	for _, candidate := range s.candidates() {
-		handle, err := purego.Dlopen(candidate, purego.RTLD_NOW|purego.RTLD_LOCAL)
+		handle, err := purego.Dlopen(candidate, mode)
 		if err == nil {
 			return Library(handle), nil
 		}
@@ -73,6 +78,9 @@ func (l Library) Lookup(name string) Func {
 	addr, _ := purego.Dlsym(uintptr(l), name)
 	return Func{Name: name, addr: addr}
 }
+
+// Variable is the address of a variable, or 0.
+func (l Library) Variable(name string) uintptr { return l.Lookup(name).addr }
 
 // Found reports whether the function exists.
 func (f Func) Found() bool { return f.addr != 0 }

@@ -52,9 +52,13 @@ func (t Topology) ThreadNode() (node int, known bool) {
 	return 0, false
 }
 
-// cpus reads a node's list, which looks like 0-15,32-47.
-func (t Topology) cpus(node string) (set unix.CPUSet) {
-	for part := range strings.SplitSeq(text(filepath.Join(string(t), "devices/system/node", node, "cpulist")), ",") {
+func (t Topology) cpus(node string) unix.CPUSet {
+	return parseCPUs(text(filepath.Join(string(t), "devices/system/node", node, "cpulist")))
+}
+
+// parseCPUs reads a list like 0-15,32-47.
+func parseCPUs(list string) (set unix.CPUSet) {
+	for part := range strings.SplitSeq(list, ",") {
 		from, to, isRange := strings.Cut(part, "-")
 		first, err := strconv.Atoi(from)
 		last := first

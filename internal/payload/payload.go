@@ -29,6 +29,8 @@ type Payload struct {
 	Damage pattern.Damage
 	// OnHost is set, to the reason, if GPU buffers are filled and checked on the host and copied.
 	OnHost error
+	// OnDamage, if set, is called when a phase first finds wrong data.
+	OnDamage func()
 
 	memory  memory
 	pattern pattern.Unique
@@ -93,6 +95,9 @@ func (p *Payload) Check(slot int, offset int64) error {
 	p.holds[slot] = offset
 	if p.Damage.Words != before {
 		p.holds[slot] = unknown
+		if before == 0 && p.OnDamage != nil {
+			p.OnDamage()
+		}
 	}
 	return err
 }

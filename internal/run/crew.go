@@ -5,8 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sys/unix"
+	"time"
 
 	"gdsbench/backend"
 	"gdsbench/gpuruntime"
@@ -41,21 +40,13 @@ func newCrew(first, size int) crew {
 		go func() {
 			// Never unlocked: the thread, with its affinity and context, ends with the task.
 			runtime.LockOSThread()
-			refusePreemptionSignal()
+			host.RefusePreemptionSignal()
 			for work := range c[i].work {
 				work()
 			}
 		}()
 	}
 	return c
-}
-
-// Go preempts a busy thread with SIGURG, which would interrupt requests to FUSE and network file
-// systems. Without it a task still yields, at its next function call.
-func refusePreemptionSignal() {
-	var set unix.Sigset_t
-	set.Val[0] = 1 << (unix.SIGURG - 1)
-	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &set, nil) // fails only on a bad first argument
 }
 
 // each runs work on all tasks at once, and gives the error of the lowest that has one.
@@ -94,6 +85,9 @@ func (k *task) bind(gpus *gpuruntime.Runtime, index int) (err error) {
 	return err
 }
 
+// After the first wrong data a pass goes on for this long, to see how far the damage reaches.
+const damageGrace = time.Second
+
 func (k *task) equip(b backend.Backend, config backend.Config, stop *atomic.Bool) (err error) {
 	if node, known := host.System.ThreadNode(); known {
 		k.numaNode = &node
@@ -104,6 +98,7 @@ func (k *task) equip(b backend.Backend, config backend.Config, stop *atomic.Bool
 	if k.payload, err = payload.New(k.queue.Buffers()); err != nil {
 		return err
 	}
+	k.payload.OnDamage = func() { time.AfterFunc(damageGrace, func() { stop.Store(true) }) }
 	k.engine = engine.New(k.queue, k.payload, stop)
 	return nil
 }

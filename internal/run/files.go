@@ -80,7 +80,7 @@ func (t *test) inspectFiles() error {
 	}
 	for task := t.firstTask(); task < t.firstTask()+count; task++ {
 		spec := target.Spec{Path: t.layout.FileName(t.Paths, task), Index: t.layout.FileIndex(task), Size: t.layout.FileSize(), Owner: t.FilePerTask || t.leads()}
-		f, err := target.Inspect(spec, target.Rules{Write: t.Writes(), Existing: t.Existing, Force: t.Force})
+		f, err := target.Inspect(spec, target.Rules{Write: t.Writes(), Existing: t.Existing, Force: t.Force, Exclusive: t.Exclusive})
 		t.files.add(f)
 		if slices.ContainsFunc(t.Reserved, f.Is) {
 			return fault.New(fault.Usage, "the result would replace the test file %s", f.Path).Advise("Give --json and --csv files of their own.")
@@ -191,7 +191,16 @@ func (t *test) evict() error {
 			if !t.FilePerTask && k.number != t.firstTask() {
 				return nil
 			}
-			return host.Evict(t.layout.FileName(t.Paths, t.source(k.number)))
+			path := t.layout.FileName(t.Paths, t.source(k.number))
+			return inOrder(func() error { return t.see(path) }, func() error { return host.Evict(path) })
 		})
 	})
+}
+
+// see checks that a file of another process's is there for this one too.
+func (t *test) see(path string) error {
+	if t.Group.Size() == 1 || t.API == options.Null {
+		return nil
+	}
+	return target.Visible(path)
 }

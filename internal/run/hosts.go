@@ -40,12 +40,12 @@ func (t *test) describeProcess() (h results.Host) {
 	for _, fs := range t.files.fileSystems() {
 		h.FileSystems = append(h.FileSystems, results.FileSystem(fs))
 	}
-	var libraries []backend.Library
+	libraries := slices.Clone(t.Loaded)
 	if t.opened.Backend != nil {
-		libraries = t.opened.Backend.Libraries()
+		libraries = append(libraries, t.opened.Backend.Libraries()...)
 	}
 	if gpus := t.opened.GPUs; gpus != nil {
-		libraries = append(slices.Clip(libraries), backend.Library{Name: gpus.Name, Version: gpus.Version, Path: gpus.Path})
+		libraries = append(libraries, backend.Library{Name: gpus.Name, Version: gpus.Version, Path: gpus.Path})
 		for _, d := range gpus.Devices {
 			h.GPUs = append(h.GPUs, results.GPU{PCI: d.PCI, Name: d.Name, Arch: d.Arch, Memory: d.Memory})
 		}

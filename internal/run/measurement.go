@@ -97,3 +97,23 @@ func firstExtents(all []results.Corruption) []results.Corruption {
 	})
 	return all[:min(len(all), pattern.MaxExtents)]
 }
+
+// hosts adds up the processes of each node.
+func (m *measurement) hosts(nodes []int, rated bool) (shares []results.HostShare) {
+	for rank := range m.reports {
+		r := &m.reports[rank]
+		if nodes[rank] == len(shares) {
+			shares = append(shares, results.HostShare{Host: r.Tasks[0].Host, DataPath: string(r.Observed.Path)})
+		}
+		h := &shares[nodes[rank]]
+		h.DataPath = string(backend.Path(h.DataPath).Join(r.Observed.Path))
+		h.Tasks, h.Bytes, h.CPUSeconds = h.Tasks+len(r.Tasks), h.Bytes+r.bytes(), h.CPUSeconds+r.CPU.Seconds()
+		for i := range r.Tasks {
+			h.Seconds = max(h.Seconds, r.Tasks[i].Seconds)
+		}
+		if rated {
+			h.BytesPerSecond = new(float64(h.Bytes) / h.Seconds)
+		}
+	}
+	return shares
+}

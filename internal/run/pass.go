@@ -65,6 +65,9 @@ func (t *test) brief(k *task, p pass) error {
 		Fsync:    p.fsync,
 		Repeat:   p.timed && t.Duration > 0,
 	}
+	if err := t.see(k.job.File.Path); err != nil {
+		return err
+	}
 	k.engine.Reset()
 	return t.label(k.payload.Begin(pattern.Unique{Seed: p.seed, File: uint32(t.layout.FileIndex(owner))}, p.check))
 }

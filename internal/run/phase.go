@@ -25,7 +25,7 @@ func (t *test) timed(access backend.Access) error {
 		t.result.Summary = results.Summarise(t.result.Phases)
 		t.logPhase(&phase)
 		t.Save()
-		if verdict = corruption(&phase.Verification); t.RequireDirect && err == nil {
+		if verdict = t.corruption(&phase.Verification); t.RequireDirect && err == nil {
 			verdict = cmp.Or(verdict, notDirect(access, m.observed()))
 		}
 	}
@@ -43,17 +43,25 @@ func (t *test) check() error {
 	if m != nil {
 		c := results.Check{Iteration: t.iteration, Seed: t.seed, Status: m.status(err), Verification: m.verification()}
 		t.result.Checks = append(t.result.Checks, c)
-		verdict = corruption(&c.Verification)
+		verdict = t.corruption(&c.Verification)
 		if t.Write && (c.Status == results.OK || verdict != nil) {
 			write := &t.result.Phases[len(t.result.Phases)-1]
 			if write.Verification = c.Verification; verdict != nil {
-				write.Status, write.BytesPerSecond, write.IOPS, write.CPUSecondsPerGiB = results.Failed, nil, nil, nil
+				condemn(write)
 				t.result.Summary = results.Summarise(t.result.Phases)
 			}
 		}
 		t.Save()
 	}
 	return cmp.Or(group.Announce(t.Group, verdict, 0), err)
+}
+
+// condemn takes the rates from a write whose data turned out wrong.
+func condemn(p *results.Phase) {
+	p.Status, p.BytesPerSecond, p.IOPS, p.CPUSecondsPerGiB = results.Failed, nil, nil, nil
+	for i := range p.Hosts {
+		p.Hosts[i].BytesPerSecond = nil
+	}
 }
 
 func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
@@ -67,12 +75,13 @@ func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
 	if t.seedKnown || t.Random {
 		phase.Seed = new(t.seed)
 	}
+	phase.Tasks = make([]results.Task, 0, t.layout.Tasks)
 	for i := range m.reports {
-		phase.CPUSeconds += m.reports[i].CPU.Seconds()
 		phase.Tasks = append(phase.Tasks, m.reports[i].Tasks...)
 	}
-	for i := range phase.Tasks {
-		phase.Seconds = max(phase.Seconds, phase.Tasks[i].Seconds)
+	phase.Hosts = m.hosts(t.placement.Nodes, phase.Status != results.Failed)
+	for _, h := range phase.Hosts {
+		phase.Seconds, phase.CPUSeconds = max(phase.Seconds, h.Seconds), phase.CPUSeconds+h.CPUSeconds
 	}
 	if p.check {
 		phase.Verification = m.verification()
@@ -113,7 +122,7 @@ func notDirect(access backend.Access, o backend.Observation) error {
 	return fault.New(fault.CheckUnmet, "--require-direct is not met: the path of the %s was %s (%s)", access, o.Path, o.Evidence).Advise("%s", o.Advice)
 }
 
-func corruption(v *results.Verification) error {
+func (t *test) corruption(v *results.Verification) error {
 	if v.VerifyErrors == nil || *v.VerifyErrors == 0 {
 		return nil
 	}
@@ -125,12 +134,20 @@ func corruption(v *results.Verification) error {
 	if len(v.Corruption) > shown {
 		lines = append(lines, "There is more; the JSON result lists further extents.")
 	}
-	return fault.New(fault.Corrupt, "corrupt data: %s of 8 bytes wrong in the %s checked", units.Plural(*v.VerifyErrors, "word"), units.Bytes(v.VerifiedBytes)).
+	reader := ""
+	if t.Group.Size() > 1 {
+		reader = fmt.Sprintf("rank %d on %s: ", v.Corruption[0].Rank, v.Corruption[0].Host)
+	}
+	return fault.New(fault.Corrupt, "%scorrupt data: %s of 8 bytes wrong in the %s checked", reader, units.Plural(*v.VerifyErrors, "word"), units.Bytes(v.VerifiedBytes)).
 		Advise("%s", strings.Join(lines, "\n"))
 }
 
 func (t *test) logPhase(p *results.Phase) {
 	t.logf(1, "  %s in %.3f s; %s: %s", units.Bytes(p.Bytes), p.Seconds, p.DataPath, p.DataPathEvidence)
+	for i := 0; i < len(p.Hosts) && len(p.Hosts) > 1; i++ {
+		h := &p.Hosts[i]
+		t.logf(1, "  %s: %s, %s in %.3f s, %s", h.Host, units.Plural(h.Tasks, "task"), units.Bytes(h.Bytes), h.Seconds, h.DataPath)
+	}
 	for i := 0; i < len(p.Tasks) && t.Verbose >= 2; i++ {
 		t.logf(2, "  %s: %s in %.3f s", nameTask(&p.Tasks[i]), units.Bytes(p.Tasks[i].Bytes), p.Tasks[i].Seconds)
 	}

@@ -48,7 +48,10 @@ func (t *test) report(p pass, start time.Duration, observe backend.Observer, bef
 		r.Unsynced = r.Unsynced || p.access == backend.Write && !samples.Synced
 		r.WrongWords += k.payload.Damage.Words
 		for _, e := range k.payload.Damage.Extents {
-			r.Corruption = append(r.Corruption, results.Corruption{File: k.job.File.Path, Offset: e.Offset, Length: e.Length, Kind: string(e.Kind), Found: e.Explain()})
+			r.Corruption = append(r.Corruption, results.Corruption{
+				File: k.job.File.Path, Offset: e.Offset, Length: e.Length, Kind: string(e.Kind), Found: e.Explain(),
+				Rank: t.Group.Rank(), Host: host.Identify().Name,
+			})
 		}
 		if t.API != options.Null {
 			fs := t.fileSystemOf(k)
@@ -92,7 +95,7 @@ func (r *report) trust(counted int64, accounting host.Accounting, odirect bool) 
 
 func (t *test) describeTask(k *task, access backend.Access, start time.Duration) results.Task {
 	task := results.Task{
-		Task: k.number, Host: host.Identify().Name, NUMANode: k.numaNode,
+		Task: k.number, Rank: t.Group.Rank(), Host: host.Identify().Name, NUMANode: k.numaNode,
 		Bytes: k.operations(access) * t.TransferSize, Seconds: (k.engine.Samples.Closed - start).Seconds(),
 	}
 	if t.API != options.Null {

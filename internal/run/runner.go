@@ -11,6 +11,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"gdsbench/backend"
 	"gdsbench/internal/catalog"
 	"gdsbench/internal/group"
 	"gdsbench/internal/options"
@@ -24,8 +25,11 @@ type Runner struct {
 	Document *results.Document // complete only at rank 0
 	Save     func()            // called at rank 0 after each phase
 	Reserved []string          // result files, which must not be test files
-	Log      io.Writer
-	Verbose  int
+	Loaded   []backend.Library // to be listed beside the backend's
+	// Exclusive is set if other copies of this process may have the same files, and nothing else keeps them apart.
+	Exclusive bool
+	Log       io.Writer
+	Verbose   int
 
 	interrupt context.Context
 	stop      atomic.Bool

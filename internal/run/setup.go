@@ -107,6 +107,10 @@ func (t *test) gpuOf(task int) int {
 func (t *test) startTasks() error {
 	// A task that had to wait for the Go scheduler would measure that instead of the storage.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), t.Threads+1))
+	if cpus, bound := host.BoundCPUs(); bound && cpus < t.Threads {
+		t.notices.add(anyAccess, warnFewCPUs, "%d tasks share the %s that their process is bound to; try mpirun --bind-to none or srun --cpus-per-task",
+			t.Threads, units.Plural(cpus, "CPU"))
+	}
 	t.crew = newCrew(t.firstTask(), t.Threads)
 	return t.crew.each(func(k *task) error {
 		if gpus := t.opened.GPUs; gpus != nil {

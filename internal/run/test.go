@@ -109,7 +109,7 @@ func (t *test) chooseSeed() error {
 func (t *test) settings() results.Settings {
 	return results.Settings{
 		API: string(cmp.Or(t.opened.API, t.API)), Memory: string(t.Memory), Submit: string(t.Submit),
-		IODepth: t.IODepth, StagingDepth: t.StagingDepth, Tasks: t.layout.Tasks, Threads: t.Threads,
+		IODepth: t.IODepth, StagingDepth: t.StagingDepth, Tasks: t.layout.Tasks, Ranks: t.Group.Size(), Threads: t.Threads,
 		File: strings.Join(t.Paths, "@"), FilePerTask: t.FilePerTask,
 		TransferSize: t.TransferSize, BlockSize: t.BlockSize, Segments: t.Segments, Random: t.Random, Reorder: t.Reorder,
 		ODirect: t.ODirect, Fsync: t.Fsync, Cache: string(t.Cache), Prepare: string(t.Prepare), Existing: t.Existing,

@@ -27,6 +27,7 @@ const (
 	warnUnregistered = "unregistered_buffers"
 	warnHostPattern  = "host_pattern"
 	warnStraggler    = "straggler"
+	warnFewCPUs      = "few_cpus"
 	warnSameNode     = "same_node"
 	warnUnusedPaths  = "unused_paths"
 )

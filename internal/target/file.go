@@ -64,10 +64,21 @@ func (f *File) open(create int) (err error) {
 	// The lock lies far past the data, since SMB enforces locks against our own other descriptors.
 	// A file system without locks goes without.
 	lock.Start, lock.Len = 1<<62, 1
-	if err := unix.FcntlFlock(f.held.Fd(), unix.F_OFD_SETLK, &lock); errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
-		return fault.New(fault.Usage, "%s is in use by another run", f.Path).Advise("Wait for that run, or name another file with -o.")
+	err = unix.FcntlFlock(f.held.Fd(), unix.F_OFD_SETLK, &lock)
+	if err == nil && f.rules.Exclusive && !f.rules.Write {
+		err = unix.Flock(int(f.held.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	}
+	switch {
+	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EACCES):
+		return f.inUse()
+	case err != nil && f.rules.Exclusive:
+		return fault.New(fault.Usage, "cannot lock %s against the launcher's other processes: %w", f.Path, err).Advise("Let them use MPI.")
 	}
 	return nil
+}
+
+func (f *File) inUse() error {
+	return fault.New(fault.Usage, "%s is in use by another run", f.Path).Advise("Wait for that run, or name another file with -o.")
 }
 
 // handle is for slow calls, which must not keep Close waiting. After Close, they fail.
@@ -117,10 +128,12 @@ func (f *File) Renew() error {
 			return err
 		}
 	}
-	if err := f.open(os.O_CREATE | os.O_EXCL); err != nil {
+	err := f.open(os.O_CREATE | os.O_EXCL)
+	if f.created = f.held != nil; errors.Is(err, fs.ErrExist) {
+		return f.inUse()
+	} else if err != nil {
 		return err
 	}
-	f.created = true
 	return f.stamp()
 }
 

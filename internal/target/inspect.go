@@ -18,9 +18,10 @@ import (
 
 // Rules are the options that decide a file's fate.
 type Rules struct {
-	Write    bool
-	Existing bool // -E: neither replace the file nor remove it
-	Force    bool
+	Write     bool
+	Existing  bool // -E: neither replace the file nor remove it
+	Force     bool
+	Exclusive bool // refuse the file unless a lock shows that no other run even reads it
 }
 
 // Spec is one test file.
@@ -47,6 +48,9 @@ func Inspect(spec Spec, rules Rules) (*File, error) {
 	if err := f.open(0); err != nil {
 		return f, fault.New(fault.Usage, "%w", err)
 	}
+	if !spec.Owner {
+		defer f.Close(true) //nolint:errcheck // it was only read
+	}
 	if rules.Write {
 		return f, f.checkOurs()
 	}
@@ -56,6 +60,19 @@ func Inspect(spec Spec, rules Rules) (*File, error) {
 			Advise("Give the -b, -s, -F and number of tasks that it was written with, or a smaller -b.")
 	}
 	return f, nil
+}
+
+// Visible checks that this host sees a file which another may just have made.
+func Visible(path string) error {
+	// Opening the directory makes an NFS client forget that the name was missing.
+	if directory, err := os.Open(filepath.Dir(Resolve(path))); err == nil {
+		_ = directory.Close()
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return fault.New(fault.Failure, "this host does not see %s", path).
+			Advise("Use a file system that all hosts share. On local disks, use -F without -C.")
+	}
+	return nil
 }
 
 // Resolve gives the absolute name of what path leads to, even if that is still to be created.

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/group"
+	"gdsbench/internal/host"
+	"gdsbench/internal/mpi"
+	"gdsbench/internal/options"
+)
+
+// job is this process among those that were started with it.
+type job struct {
+	group.Group
+	libraries []backend.Library
+	// uncoordinated is set if there are other processes, and the user has turned MPI off.
+	uncoordinated bool
+	leave         func()
+}
+
+func join(launch mpi.Launch, stderr io.Writer) (job, error) {
+	alone := job{Group: group.Local{}, leave: func() {}}
+	if launch.Alone() {
+		return alone, nil
+	}
+	if mpi.Disabled() {
+		fmt.Fprintf(stderr, "gdsbench: warning: %v, but %s is none: this process runs and reports alone\n", launch, mpi.Override)
+		alone.uncoordinated = true
+		return alone, nil
+	}
+	world, err := mpi.Open(launch)
+	if err != nil {
+		return alone, err
+	}
+	return job{Group: world, libraries: []backend.Library{{Name: "MPI", Version: world.Version, Path: world.Path}}, leave: world.Close}, nil
+}
+
+// failToJoin reports an error that the ranks cannot agree on, having no MPI. Rank 0 goes first, since
+// most launchers then end the rest; if they live, one speaks for each node, whose cause may be its own.
+func failToJoin(launch mpi.Launch, stderr io.Writer, err error) int {
+	const headStart = 2 * time.Second
+	if launch.Rank == 0 {
+		return finish(stderr, err)
+	}
+	time.Sleep(headStart)
+	if mpi.FirstOnNode() {
+		return finish(stderr, fmt.Errorf("rank %d on %s: %w", launch.Rank, host.Identify().Name, err))
+	}
+	time.Sleep(headStart)
+	return int(fault.StatusOf(err))
+}
+
+func (j job) leads() bool { return j.Rank() == 0 }
+
+// agreeOn makes sure that all ranks can run their command, and that it is the same. Wrappers that
+// give each rank its own --gpus are allowed.
+func (j job) agreeOn(command *options.Command, parseErr error) error {
+	if err := cmp.Or(group.Announce(j, parseErr, 0), group.Agree(j, parseErr)); err != nil {
+		return err
+	}
+	tests := slices.Clone(command.Tests)
+	for i := range tests {
+		tests[i].GPUs = nil
+	}
+	own, err := json.Marshal(tests)
+	if group.Share(j, string(own), 0) != string(own) {
+		err = fault.New(fault.Usage, "its options differ from those of rank 0").Advise("All ranks must run the same test; only --gpus may differ.")
+	}
+	return group.Agree(j, err)
+}

@@ -1,0 +1,52 @@
+package mpi
+
+import (
+	"structs"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// action is the kernel's struct sigaction.
+type action struct {
+	_                              structs.HostLayout
+	handler, flags, restorer, mask uint64
+}
+
+const (
+	onStack    = 0x08000000 // SA_ONSTACK
+	ignored    = 1          // SIG_IGN
+	lastSignal = 64
+)
+
+// Go turns these into panics, preempts with them, or hands them to gdsbench.
+var needed = []unix.Signal{
+	unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT, unix.SIGURG, unix.SIGPROF,
+	unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE,
+}
+
+// sigaction goes past libc, whose function UCX replaces.
+func sigaction(signal unix.Signal, set *action) (was action) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(&was)), 8, 0, 0)
+	return was
+}
+
+// guardSignals records Go's handlers, and returns the function that puts them back. UCX takes SIGSEGV
+// and SIGHUP as it loads, and Open MPI and PSM take others as they start. A library may keep a signal
+// that Go does not need, but must handle it on the signal stack: a goroutine's is too small.
+func guardSignals() (restore func()) {
+	saved := map[unix.Signal]action{}
+	for _, signal := range needed {
+		saved[signal] = sigaction(signal, nil)
+	}
+	return func() {
+		for signal := unix.Signal(1); signal <= lastSignal; signal++ {
+			if was, ok := saved[signal]; ok {
+				sigaction(signal, &was)
+			} else if now := sigaction(signal, nil); now.handler > ignored && now.flags&onStack == 0 {
+				now.flags |= onStack
+				sigaction(signal, &now)
+			}
+		}
+	}
+}
