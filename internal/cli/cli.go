@@ -36,14 +36,15 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if joinErr != nil {
 		return failToJoin(launch, stderr, joinErr)
 	}
-	defer j.leave()
 	if !j.leads() {
 		stdout, stderr, command.Outputs = io.Discard, io.Discard, nil
 	}
 	if err = j.agreeOn(&command, err); err == nil {
 		err = j.benchmark(&command, args, stdout, stderr)
 	}
-	return finish(stderr, err)
+	status := finish(stderr, err)
+	j.leave(status)
+	return status
 }
 
 func finish(stderr io.Writer, err error) int {

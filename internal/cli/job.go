@@ -22,11 +22,11 @@ type job struct {
 	libraries []backend.Library
 	// uncoordinated is set if there are other processes, and the user has turned MPI off.
 	uncoordinated bool
-	leave         func()
+	leave         func(status int) // does not return under MPI
 }
 
 func join(launch mpi.Launch, stderr io.Writer) (job, error) {
-	alone := job{Group: group.Local{}, leave: func() {}}
+	alone := job{Group: group.Local{}, leave: func(int) {}}
 	if launch.Alone() {
 		return alone, nil
 	}
@@ -39,7 +39,11 @@ func join(launch mpi.Launch, stderr io.Writer) (job, error) {
 	if err != nil {
 		return alone, err
 	}
-	return job{Group: world, libraries: []backend.Library{{Name: "MPI", Version: world.Version, Path: world.Path}}, leave: world.Close}, nil
+	leave := func(status int) {
+		world.Close()
+		mpi.Exit(status)
+	}
+	return job{Group: world, libraries: []backend.Library{{Name: "MPI", Version: world.Version, Path: world.Path}}, leave: leave}, nil
 }
 
 // failToJoin reports an error that the ranks cannot agree on, having no MPI. Rank 0 goes first, since

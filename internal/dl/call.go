@@ -25,7 +25,7 @@ type Thread struct {
 
 // NewThread must run on the locked thread that will use the result.
 func NewThread() *Thread {
-	return &Thread{errno: (*int32)(Pointer(process.Lookup("__errno_location").Call()))}
+	return &Thread{errno: (*int32)(Pointer(Process.Lookup("__errno_location").Call()))}
 }
 
 // Call calls f. Addresses among args must be of memory that cannot move: not of a Go stack.

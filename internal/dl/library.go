@@ -92,14 +92,15 @@ func (f Func) File() string {
 		file uintptr
 		_    [3]uintptr
 	})
-	dladdr := process.Lookup("dladdr")
+	dladdr := Process.Lookup("dladdr")
 	if !dladdr.Found() || int32(dladdr.Call(f.addr, uintptr(unsafe.Pointer(info)))) == 0 {
 		return ""
 	}
 	return String(info.file)
 }
 
-const process = Library(purego.RTLD_DEFAULT)
+// Process finds what is loaded already, such as the C library.
+const Process = Library(purego.RTLD_DEFAULT)
 
 // Binder looks up the functions that a library must have, and reports all missing ones at once.
 type Binder struct {

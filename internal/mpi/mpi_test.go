@@ -18,6 +18,12 @@ import (
 	"gdsbench/internal/testenv"
 )
 
+func TestMain(m *testing.M) {
+	if status := m.Run(); os.Getenv("GDSBENCH_TEST_RANK") != "" {
+		Exit(status)
+	}
+}
+
 func TestDetect(t *testing.T) {
 	for env, want := range map[string]string{
 		"": "0 of 1 []",
