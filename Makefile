@@ -65,7 +65,7 @@ gpu-check:
 	@echo 'Copy build/gpu-check to the GPU machine, and there: gpu-check/run DIRECTORY'
 
 bench:
-	$(GO) test -p 1 -run '^$$' -bench . -timeout 1h -v ./internal/engine ./internal/pattern ./kernels ./test
+	$(GO) test -p 1 -run '^$$' -bench . -timeout 1h -v ./internal/engine ./internal/pattern ./internal/run ./kernels ./test
 
 docs:
 	$(GO) test ./internal/options -run ReferencePage -update

@@ -27,7 +27,8 @@ func document() *Document {
 		Phases:   []Phase{phase("read", 0, 100), phase("read", 1, 200), phase("read", 2, 600), phase("read", 3, 9000), {Access: "read", Iteration: 4, Status: Failed, DataPath: "unverified"}},
 	}
 	test.Phases[0].VerifyErrors, test.Phases[0].Seed = new(int64(0)), new(int64(-5))
-	test.Phases[3].Status = Interrupted
+	test.Phases[0].VerifiedBytes = 1 << 30
+	test.Phases[3].Status, test.Phases[3].Verification = Interrupted, Verification{VerifiedBytes: 1 << 20, VerifyErrors: new(int64(0))}
 	test.Phases[4].VerifyErrors = new(int64(3))
 	test.Summary = Summarise(test.Phases)
 	return &Document{Status: Failed, Tests: []Test{test}, Hosts: []Host{{Name: "@node", FileSystems: []FileSystem{{Type: "xfs"}}, GPUs: []GPU{{Name: "H100"}}}}}

@@ -89,7 +89,7 @@ func phaseTable(out *bytes.Buffer, test *Test) error {
 		}
 		rows = append(rows, []string{
 			p.Access, strconv.Itoa(p.Iteration), pick(p.Status == Failed, "FAILED", known(p.BytesPerSecond, rate)), known(p.IOPS, units.Count),
-			p50, p99, known(p.CPUSecondsPerGiB, seconds), units.Bytes(p.Bytes), seconds(p.Seconds), p.DataPath, p.verdict(),
+			p50, p99, known(p.CPUSecondsPerGiB, seconds), units.Bytes(p.Bytes), seconds(p.Seconds), p.DataPath, p.verdict(test.dataSize(i)),
 		})
 	}
 	return render(out, []string{"access", "#", "bandwidth", "IOPS", "p50", "p99", "CPU/GiB", "moved", "time", "path", "check"}, rows)
@@ -119,12 +119,25 @@ func known(value *float64, format func(float64) string) string {
 func rate(bytesPerSecond float64) string { return units.Bytes(bytesPerSecond) + "/s" }
 func seconds(s float64) string           { return units.Nanoseconds(s * 1e9) }
 
-func (v *Verification) verdict() string {
+// dataSize is how much there is to check at a phase: what its iteration wrote, or else the whole test.
+func (t *Test) dataSize(phase int) int64 {
+	size := int64(t.Settings.Tasks) * t.Settings.BlockSize * t.Settings.Segments
+	for _, p := range t.Phases[max(phase-1, 0) : phase+1] {
+		if p.Access == "write" && p.Iteration == t.Phases[phase].Iteration {
+			size = min(size, p.Bytes)
+		}
+	}
+	return size
+}
+
+func (v *Verification) verdict(dataSize int64) string {
 	switch {
 	case v.VerifyErrors == nil:
 		return unknown
 	case *v.VerifyErrors > 0:
 		return "CORRUPT"
+	case v.VerifiedBytes < dataSize:
+		return "part ok"
 	default:
 		return "ok"
 	}

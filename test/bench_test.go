@@ -111,7 +111,7 @@ func BenchmarkGPUStagedAgainstBounce(b *testing.B) {
 
 // The target is under 30 MiB beyond the buffers.
 func BenchmarkHostMemory(b *testing.B) {
-	for _, c := range []struct{ threads, depth, blockMiB int }{{1, 1, 256}, {1, 1, 2560}, {8, 16, 128}} {
+	for _, c := range []struct{ threads, depth, blockMiB int }{{1, 1, 256}, {1, 1, 2560}, {8, 16, 128}, {128, 1, 8}} {
 		b.Run(fmt.Sprintf("threads=%d,depth=%d,block=%dm", c.threads, c.depth, c.blockMiB), func(b *testing.B) {
 			// A direct child would inherit this process's own peak.
 			s := newShell(b).under("time", "-f", "%M", "-o", "peak")

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gdsbench/internal/testenv"
+	"gdsbench/results"
 )
 
 const precious = "the only copy of a thesis"
@@ -38,6 +39,8 @@ func TestARunThatWroteNothingDeletesNothing(t *testing.T) {
 	s.fails(2, "-r -b 2m", "has 1048576 bytes", "a smaller -b")
 	s.fails(1, "-a cufile -b 1m", "cannot load cuFile")
 	s.fails(2, "-b 1p", "free", "-D")
+	s.fails(2, "-b 1p --prepare none --duration 1", "free")
+	s.under("prlimit", "--fsize=100000").fails(2, "-b 1m", "ulimit -f")
 	s.holds("foreign", "testFile")
 	s.ok("-R -b 1m -G 1")
 }
@@ -120,4 +123,47 @@ func TestResultsGoThroughLinksAndToDevices(t *testing.T) {
 	parse(t, s.read("real.json"))
 	s.fails(1, "-b 1m --csv /dev/full --json kept.json", "cannot write the result to /dev/full")
 	parse(t, s.read("kept.json"))
+}
+
+func TestResultsAreAppendedToDescriptors(t *testing.T) {
+	s := newShell(t)
+	s.write("three", "history\n")
+	s.write("two", "log\n")
+	testenv.Must(t, os.Symlink("/dev/stdout", s.path("out")))
+	s.under("sh", "-c", `"$@" 3>>three 2>>two`, "sh").start("-b 1m --csv /dev/fd/3 --csv /dev/stderr --json out").exits(0).document()
+	equal(t, "descriptor 3", strings.HasPrefix(string(s.read("three")), "history\ntest,phase_id"), true)
+	equal(t, "descriptor 2", strings.HasPrefix(string(s.read("two")), "log\ntest,phase_id") && strings.Contains(string(s.read("two")), "too_short:"), true)
+	s.fails(2, "-b 1m --csv /dev/fd/3", "bad file descriptor")
+}
+
+func TestAnEarlierResultNeverPassesForAFailedRuns(t *testing.T) {
+	s := newShell(t)
+	s.ok("-b 1m --json r.json")
+	s.fails(2, "-o missing/f --json r.json")
+	equal(t, "after a refusal", parse(t, s.read("r.json")).Status, results.OK)
+	s.fails(4, "--require-direct --json r.json", "-a posix never")
+	equal(t, "after a failure", parse(t, s.read("r.json")).Status, results.Failed)
+	p := s.start("-b 1m --duration 1h --json r.json")
+	s.untilWriting("testFile")
+	testenv.Must(t, p.cmd.Process.Kill())
+	p.exits(-1)
+	equal(t, "after a kill", parse(t, s.read("r.json")).Status, results.Interrupted)
+}
+
+func TestAUsersFileStaysTheirsAfterAPartialOverwrite(t *testing.T) {
+	s := newShell(t)
+	s.write("testFile", strings.Repeat(precious, 100_000))
+	s.ok("-w -E --force -b 1m")
+	s.fails(2, "-b 1m", "did not write")
+}
+
+func TestFilesMountedIntoAContainer(t *testing.T) {
+	s := newShell(t)
+	testenv.Must(t, os.Mkdir(s.path("mnt"), 0o755))
+	s.write("f", "")
+	s.write("r.json", "")
+	s = s.contained(`mount -t tmpfs none mnt && echo data | tee mnt/f >mnt/r && mount --bind mnt/f f && mount --bind mnt/r r.json && "$@" >&2 && cat mnt/f r.json`)
+	doc := s.start("-o f --force -b 1m -i 2 --odirect=false --json r.json").exits(0).document()
+	equal(t, "file system", doc.Hosts[0].FileSystems[0].Type, "tmpfs")
+	s.holds("f", "mnt", "r.json")
 }

@@ -208,6 +208,14 @@ func TestTransfersThatOnlyClaimSuccessAreCaught(t *testing.T) {
 	s.holds()
 }
 
+func TestNothingIsClaimedWithoutEvidence(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA)
+	s.ok("-w -k -b 4m --odirect=false")
+	warns(t, &s.with("STANDIN_PATH=mixed").ok("-a cufile -r -b 4m --cache keep").Phases[0], "bounce", "cache_unknown")
+	read := s.with("STANDIN_AFTER=1", "STANDIN_RESULT=-5044").fails(1, "-a cufile -R -b 4m --json -").document().Tests[0].Phases[0]
+	equal(t, "errors among no bytes", read.VerifyErrors, nil)
+}
+
 func TestAUsersLogIsKept(t *testing.T) {
 	s := newShell(t).on(standin.NVIDIA).with("CUFILE_LOGFILE_PATH=mine.log")
 	s.ok("-a cufile -b 1m")

@@ -89,15 +89,20 @@ func (s shell) unprivileged() shell {
 	return s
 }
 
-// mounted runs in a private mount namespace, with a fresh file system on the directory "mnt".
+// contained runs a shell command line in a private mount namespace, with the program as "$@".
+func (s shell) contained(script string) shell {
+	s.Helper()
+	if _, err := testenv.Run("unshare", "-rm", "mount", "-t", "tmpfs", "none", s.dir); err != nil {
+		testenv.Missing(s, "mount namespaces")
+	}
+	return s.under("unshare", "-rm", "sh", "-c", script, "sh")
+}
+
+// mounted runs with a fresh file system on the directory "mnt".
 func (s shell) mounted(kind, options string) shell {
 	s.Helper()
 	testenv.Must(s, os.MkdirAll(s.path("mnt"), 0o755))
-	mount := "mount -t " + kind + " -o " + options + " none "
-	if _, err := testenv.Run("unshare", "-rm", "sh", "-c", mount+s.path("mnt")); err != nil {
-		testenv.Missing(s, "mount namespaces")
-	}
-	return s.under("unshare", "-rm", "sh", "-c", mount+`mnt && "$@"; status=$?; ls -A mnt >left; exit $status`, "sh")
+	return s.contained("mount -t " + kind + " -o " + options + ` none mnt && "$@"; status=$?; ls -A mnt >left; exit $status`)
 }
 
 // process is a started run.

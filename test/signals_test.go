@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -48,15 +49,20 @@ func TestFinishedPhasesOutliveAKill(t *testing.T) {
 }
 
 func TestASecondSignalExitsThoughARequestHangs(t *testing.T) {
-	s := newShell(t).on(standin.NVIDIA).with("STANDIN_HANG=1", "STANDIN_AFTER=3")
-	p := s.start("-a cufile -b 8m")
-	s.untilWriting("testFile")
-	time.Sleep(200 * time.Millisecond)
-	testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
-	time.Sleep(time.Second)
-	testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
-	p.exits(130, "second signal")
-	s.holds()
+	for after, file := range map[string]string{"0": ".gdsbench-probe-*", "3": "testFile"} {
+		s := newShell(t).on(standin.NVIDIA).with("STANDIN_HANG=1", "STANDIN_AFTER="+after)
+		p := s.start("-a cufile -b 8m --odirect=false")
+		s.until(file, func() bool {
+			found, _ := filepath.Glob(s.path(file))
+			return len(found) > 0
+		})
+		for range 2 {
+			time.Sleep(time.Second)
+			testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
+		}
+		p.exits(130, "second signal")
+		s.holds()
+	}
 }
 
 func TestAClosedPipeIsAnOrdinaryError(t *testing.T) {

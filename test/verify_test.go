@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"gdsbench/internal/standin"
 	"gdsbench/results"
 )
 
@@ -45,6 +46,12 @@ func findsDamage(s shell, options string) {
 func TestDamageIsNamed(t *testing.T) {
 	findsDamage(newShell(t), "")
 	findsDamage(newShell(t), "-z -t 4k --iodepth 8")
+}
+
+func TestAFileThatLostAllItsDataIsCorrupt(t *testing.T) {
+	s := newShell(t)
+	s.on(standin.NVIDIA).with("STANDIN_AFTER=2", "STANDIN_DROP=1").ok("-a cufile -w -k -b 2m")
+	s.fails(3, "-R -b 2m", "offset 32, 2097120 bytes: zeros")
 }
 
 func TestAForeignFileHasNoSeed(t *testing.T) {

@@ -24,6 +24,13 @@ func TestCachedReadsAreMeasured(t *testing.T) {
 	testenv.Must(t, host.Evict(s.path("testFile")))
 	warns(t, &s.ok(buffered + "-r --cache keep").Phases[0])
 
+	// A miss fetches a whole page, which hides many small hits from the kernel's count.
+	file, err := os.Open(s.path("testFile"))
+	testenv.Must(t, err)
+	defer file.Close()
+	testenv.Must(t, unix.Fadvise(int(file.Fd()), 16*mib, 16*mib, unix.FADV_DONTNEED))
+	warns(t, &s.ok(buffered + "-r --cache keep -z -t 512 -D 0.02").Phases[0], "cached_read")
+
 	// And eviction does not help the second pass.
 	warns(t, &s.ok("-b 1m --odirect=false -r --duration 500ms").Phases[0], "cached_read")
 }

@@ -90,7 +90,9 @@ func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 
 // Reset clears the samples, which is best kept out of the timing.
 func (e *Engine) Reset() {
-	e.Samples = Samples{}
+	e.Samples.Latency[backend.Write].Reset()
+	e.Samples.Latency[backend.Read].Reset()
+	e.Samples.Synced, e.Samples.Ending = false, Finished
 	e.Completed.Store(0)
 	e.next, e.failure = 0, nil
 	e.idle = e.idle[:cap(e.idle)]

@@ -30,8 +30,20 @@ func (h *Histogram) Record(ns int64) {
 	h.Max = max(h.Max, ns)
 	h.Count++
 	h.Sum += float64(ns)
+	h.Buckets[bucketOf(ns)]++
+}
+
+func bucketOf(ns int64) int {
 	shift := max(bits.Len64(uint64(ns))-subBits-1, 0)
-	h.Buckets[min(shift<<subBits+int(ns>>shift), buckets-1)]++
+	return min(shift<<subBits+int(ns>>shift), buckets-1)
+}
+
+// Reset empties h. It touches only buckets that may be in use, so the rest never take memory.
+func (h *Histogram) Reset() {
+	if h.Count > 0 {
+		clear(h.Buckets[bucketOf(h.Min) : bucketOf(h.Max)+1])
+	}
+	h.Count, h.Sum, h.Min, h.Max = 0, 0, 0, 0
 }
 
 // Merge adds all of other's values.

@@ -31,6 +31,9 @@ func TestMergedQuantilesMatchASort(t *testing.T) {
 				t.Errorf("n=%d, q=%g: got %g, want %g", n, q, got, want)
 			}
 		}
+		if h.Reset(); h != (Histogram{}) {
+			t.Errorf("n=%d: not empty after Reset", n)
+		}
 	}
 }
 

@@ -46,7 +46,7 @@ func (d *draft) resolve(given func(name string) bool) error {
 	}
 	d.Prepare = cmp.Or(d.Prepare, PrepareNone)
 	d.Random, d.ODirectAsked = d.random > 0, d.ODirect && given("odirect")
-	return cmp.Or(d.checkSizes(), d.checkCombinations(), d.checkRequireDirect())
+	return cmp.Or(d.checkSizes(), d.checkCombinations())
 }
 
 func (d *draft) staged() bool { return d.API == POSIX && d.Memory != backend.HostMemory }
@@ -109,15 +109,16 @@ func (d *draft) checkCombinations() error {
 	return nil
 }
 
-func (d *draft) checkRequireDirect() error {
+// CheckRequireDirect fails a test whose options already rule out a direct path.
+func (t *Test) CheckRequireDirect() error {
 	switch {
-	case !d.RequireDirect:
+	case !t.RequireDirect:
 		return nil
-	case !d.API.GPUDirect():
-		return fault.New(fault.CheckUnmet, "--require-direct cannot be met: -a %s never moves data directly to a GPU", d.API).
+	case !t.API.GPUDirect():
+		return fault.New(fault.CheckUnmet, "--require-direct cannot be met: -a %s never moves data directly to a GPU", t.API).
 			Advise("Use --gpuDirect, -a cufile or -a hipfile.")
-	case d.Memory != backend.GPUMemory:
-		return fault.New(fault.CheckUnmet, "--require-direct cannot be met with --memory %s", d.Memory).Advise("Use --memory gpu.")
+	case t.Memory != backend.GPUMemory:
+		return fault.New(fault.CheckUnmet, "--require-direct cannot be met with --memory %s", t.Memory).Advise("Use --memory gpu.")
 	}
 	return nil
 }

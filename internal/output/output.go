@@ -23,13 +23,10 @@ type writer func(io.Writer, *results.Document) error
 
 var writers = map[options.Format]writer{options.JSON: results.WriteJSON, options.CSV: results.WriteCSV}
 
-// Descriptor 1 leads to standard error while gdsbench runs, so these must not be opened.
-var stdoutNames = []string{"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}
-
 type destination struct {
 	write writer
 	path  string
-	// A pipe or device is written once, at the end. A regular file is replaced as phases finish.
+	// A descriptor, pipe or device is written once, at the end. A regular file is replaced as phases finish.
 	stream bool
 }
 
@@ -44,7 +41,8 @@ type Set struct {
 func NewSet(outputs []options.Output, stdout, stderr io.Writer) (*Set, error) {
 	s := &Set{stdout: stdout, stderr: stderr}
 	for _, o := range outputs {
-		if slices.Contains(stdoutNames, o.Path) {
+		// Descriptor 1 leads to standard error while gdsbench runs.
+		if fd, ok := target.Descriptor(target.Resolve(o.Path)); o.Path == "-" || ok && fd == unix.Stdout {
 			if s.toStdout != nil {
 				return nil, fault.New(fault.Usage, "two results are to go to standard output").Advise("Give one of them a file name.")
 			}
@@ -66,6 +64,13 @@ func NewSet(outputs []options.Output, stdout, stderr io.Writer) (*Set, error) {
 }
 
 func check(path string) (destination, error) {
+	if fd, ok := target.Descriptor(target.Resolve(path)); ok {
+		// Descriptors that close on exec were not inherited: they are gdsbench's own.
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 {
+			return destination{}, unix.EBADF
+		}
+		return destination{path: path, stream: true}, nil
+	}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -75,7 +80,7 @@ func check(path string) (destination, error) {
 		return destination{}, unix.EISDIR
 	case info.Mode().Type() == fs.ModeDevice:
 		return destination{}, errors.New("it is a block device")
-	case !info.Mode().IsRegular() || path == "/dev/stderr":
+	case !info.Mode().IsRegular():
 		return destination{path: path, stream: true}, unix.Access(path, unix.W_OK)
 	default:
 		if err := unix.Access(path, unix.W_OK); err != nil {
@@ -147,13 +152,30 @@ func (d destination) replace(doc *results.Document) error {
 	if err := errors.Join(d.write(buffered, doc), buffered.Flush()); err != nil {
 		return err
 	}
-	return pending.CloseAtomicallyReplace()
-}
-
-func (d destination) pour(doc *results.Document) error {
-	file, err := os.OpenFile(d.path, os.O_WRONLY|os.O_APPEND, 0)
+	if err := pending.CloseAtomicallyReplace(); !errors.Is(err, unix.EBUSY) {
+		return err
+	}
+	// A file that is mounted into a container cannot be renamed over.
+	file, err := os.Create(d.path)
 	if err != nil {
 		return err
 	}
 	return errors.Join(d.write(file, doc), file.Close())
+}
+
+func (d destination) pour(doc *results.Document) error {
+	file, err := d.open()
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.write(file, doc), file.Close())
+}
+
+// open shares a descriptor's position, which opening its name would not.
+func (d destination) open() (*os.File, error) {
+	if fd, ok := target.Descriptor(target.Resolve(d.path)); ok {
+		copied, err := unix.Dup(fd)
+		return os.NewFile(uintptr(copied), d.path), err
+	}
+	return os.OpenFile(d.path, os.O_WRONLY, 0)
 }

@@ -27,6 +27,7 @@ type task struct {
 	engine   *engine.Engine
 
 	job    engine.Job // of the present pass
+	cached []bool     // samples from before it
 	failed bool
 }
 

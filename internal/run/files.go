@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"gdsbench/backend"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
@@ -20,7 +22,7 @@ type fileSet struct {
 
 	mu     sync.Mutex // against Abandon
 	all    []*target.File
-	mounts map[string]host.FileSystem // by directory
+	mounts map[uint64]host.FileSystem // by device
 }
 
 func (s *fileSet) add(f *target.File) {
@@ -34,22 +36,23 @@ func (s *fileSet) perDirectory() []*target.File {
 	return union(nil, s.all, (*target.File).Directory)
 }
 
-// fileSystem finds the mount of a directory once.
-func (s *fileSet) fileSystem(directory string) host.FileSystem {
+// fileSystem finds the mount that holds path, reading the mount table once for each device.
+func (s *fileSet) fileSystem(path string) host.FileSystem {
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil {
+		return host.FileSystem{}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.mounts == nil {
-		s.mounts = map[string]host.FileSystem{}
+	if _, known := s.mounts[stat.Dev]; !known {
+		s.mounts[stat.Dev] = host.FileSystemOf(path)
 	}
-	if _, known := s.mounts[directory]; !known {
-		s.mounts[directory] = host.FileSystemOf(directory)
-	}
-	return s.mounts[directory]
+	return s.mounts[stat.Dev]
 }
 
 func (s *fileSet) fileSystems() (list []host.FileSystem) {
 	for _, f := range s.perDirectory() {
-		if fs := s.fileSystem(f.Directory()); fs.Type != "" {
+		if fs := s.fileSystem(f.Place()); fs.Type != "" {
 			list = append(list, fs)
 		}
 	}
@@ -89,7 +92,7 @@ func (t *test) inspectFiles() error {
 			return err
 		}
 	}
-	if !t.Writes() || t.Prepare == options.PrepareNone && (t.Deadline > 0 || t.Duration > 0) {
+	if !t.Writes() || t.Prepare == options.PrepareNone && t.Deadline > 0 {
 		return nil
 	}
 	return target.CheckSpace(t.files.all)
@@ -130,7 +133,7 @@ func (t *test) obstacleToODirect(f *target.File) (obstacle, err error) {
 	case err != nil:
 		return nil, err
 	case alignment == 0:
-		return fault.New(fault.Usage, "the %s file system of %s has no O_DIRECT", t.files.fileSystem(f.Directory()).Type, f.Path).
+		return fault.New(fault.Usage, "the %s file system of %s has no O_DIRECT", t.files.fileSystem(f.Place()).Type, f.Path).
 			Advise("Go through the page cache with --odirect=false, or choose another file system."), nil
 	case t.TransferSize%alignment != 0:
 		return options.Misaligned(t.TransferSize, alignment), nil

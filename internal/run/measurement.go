@@ -81,9 +81,9 @@ func (m *measurement) observed() backend.Observation {
 }
 
 func (m *measurement) verification() results.Verification {
-	v := results.Verification{
-		VerifiedBytes: m.total((*report).bytes),
-		VerifyErrors:  new(m.total(func(r *report) int64 { return r.WrongWords })),
+	v := results.Verification{VerifiedBytes: m.total((*report).bytes)}
+	if v.VerifiedBytes > 0 {
+		v.VerifyErrors = new(m.total(func(r *report) int64 { return r.WrongWords }))
 	}
 	for i := range m.reports {
 		v.Corruption = firstExtents(append(v.Corruption, m.reports[i].Corruption...))

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
 
 	"gdsbench/backend"
@@ -68,27 +67,20 @@ func (t *test) brief(k *task, p pass) error {
 	if err := t.see(k.job.File.Path); err != nil {
 		return err
 	}
+	if k.cached = nil; p.timed && p.access == backend.Read && !t.ODirect {
+		t.sampleCache(k)
+	}
 	k.engine.Reset()
 	return t.label(k.payload.Begin(pattern.Unique{Seed: p.seed, File: uint32(t.layout.FileIndex(owner))}, p.check))
 }
 
 // measure runs a pass. The measurement is nil at other ranks, and if the pass never began.
 func (t *test) measure(p pass) (*measurement, error) {
-	var cached atomic.Int64
-	err := t.step(func() error {
-		return t.crew.each(func(k *task) error {
-			err := t.brief(k, p)
-			if p.timed && p.access == backend.Read {
-				cached.Add(t.cachedBytes(k))
-			}
-			return err
-		})
-	})
+	err := t.step(func() error { return t.crew.each(func(k *task) error { return t.brief(k, p) }) })
 	if err != nil {
 		return nil, err
 	}
 	local, err := t.move(p)
-	local.CachedBefore = cached.Load()
 	if p.timed && p.access == backend.Read && err == nil {
 		err = t.step(func() error {
 			local.HoleBytes = t.holeBytes()

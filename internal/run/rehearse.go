@@ -1,8 +1,6 @@
 package run
 
 import (
-	"os"
-
 	"gdsbench/backend"
 	"gdsbench/internal/engine"
 	"gdsbench/internal/pattern"
@@ -16,11 +14,6 @@ func (t *test) rehearse() error {
 		return nil
 	}
 	scratch := map[string]string{}
-	defer func() {
-		for _, path := range scratch {
-			_ = os.Remove(path)
-		}
-	}()
 	for _, f := range t.files.perDirectory() {
 		if !t.Writes() {
 			break
@@ -28,6 +21,7 @@ func (t *test) rehearse() error {
 		// Where no file can be created, the test file is there, and is tried by reading.
 		if path, err := f.Scratch(); err == nil {
 			scratch[f.Directory()] = path
+			defer f.DropScratch()
 		}
 	}
 	return t.crew.each(func(k *task) error {

@@ -1,14 +1,12 @@
 package run
 
 import (
-	"path/filepath"
 	"time"
 
 	"gdsbench/backend"
 	"gdsbench/internal/engine"
 	"gdsbench/internal/host"
 	"gdsbench/internal/options"
-	"gdsbench/internal/target"
 	"gdsbench/results"
 )
 
@@ -23,7 +21,7 @@ type report struct {
 
 	StorageBytes *int64
 	InMemory     bool  // a file system had no storage under it
-	CachedBefore int64 // estimated; looked for only where StorageBytes may be unknown
+	CachedBefore int64 // estimated; looked for only without O_DIRECT
 	HoleBytes    int64 // estimated
 
 	WrongWords int64
@@ -46,6 +44,7 @@ func (t *test) report(p pass, start time.Duration, observe backend.Observer, bef
 		r.Tasks = append(r.Tasks, t.describeTask(k, p.access, start))
 		r.Ending, r.Failed = max(r.Ending, samples.Ending), r.Failed || k.failed
 		r.Unsynced = r.Unsynced || p.access == backend.Write && !samples.Synced
+		r.CachedBefore += t.cachedBytes(k)
 		r.WrongWords += k.payload.Damage.Words
 		for _, e := range k.payload.Damage.Extents {
 			r.Corruption = append(r.Corruption, results.Corruption{
@@ -54,7 +53,7 @@ func (t *test) report(p pass, start time.Duration, observe backend.Observer, bef
 			})
 		}
 		if t.API != options.Null {
-			fs := t.fileSystemOf(k)
+			fs := t.files.fileSystem(k.job.File.Path)
 			accounting, r.InMemory = min(accounting, fs.Accounting()), r.InMemory || fs.InMemory()
 		}
 	}
@@ -105,9 +104,4 @@ func (t *test) describeTask(k *task, access backend.Access, start time.Duration)
 		task.GPU = &k.gpu.Device.PCI
 	}
 	return task
-}
-
-// fileSystemOf is the mount that a task's present job works on.
-func (t *test) fileSystemOf(k *task) host.FileSystem {
-	return t.files.fileSystem(filepath.Dir(target.Resolve(k.job.File.Path)))
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"math"
 	"os"
 	"sync/atomic"
 
@@ -17,65 +18,73 @@ const (
 	fewestPerTask = 16
 )
 
-// estimate scales up what count finds in samples of a task's first n requests.
-func (t *test) estimate(k *task, n int64, count func(offset, length int64) int64) int64 {
-	// Samples are whole blocks where transfers are, and otherwise whole transfers.
-	length := t.TransferSize
-	if length%pattern.BlockSize == 0 {
+// samples gives offsets from all over a task's first n requests, in their order, and a length: whole
+// blocks where transfers are made of them, and otherwise whole transfers.
+func (t *test) samples(k *task, n int64) (offsets []int64, length int64) {
+	if length = t.TransferSize; length%pattern.BlockSize == 0 {
 		length = pattern.BlockSize
 	}
-	offsets := k.job.Sequence.Sample(n, length, max(samplesPerJob/t.layout.Tasks, fewestPerTask))
-	var found int64
-	for _, offset := range offsets {
-		found += count(offset, length)
-	}
-	if found == 0 {
-		return 0
-	}
-	return int64(float64(found) / float64(int64(len(offsets))*length) * float64(n*t.TransferSize))
+	return k.job.Sequence.Sample(n, length, max(samplesPerJob/t.layout.Tasks, fewestPerTask)), length
 }
 
 // holeBytes is how much of the last read came from holes and unwritten extents.
 func (t *test) holeBytes() int64 {
 	var total atomic.Int64
 	_ = t.crew.each(func(k *task) error {
-		t.withFile(k, func(file *os.File, fs host.FileSystem) {
-			if !host.Dense(file, fs) {
-				total.Add(t.estimate(k, k.operations(backend.Read), func(offset, length int64) int64 { return host.Holes(file, fs, offset, length) }))
+		t.withFile(k, func(file *os.File) {
+			n, fs := k.operations(backend.Read), t.files.fileSystem(file.Name())
+			if n == 0 || host.Dense(file, fs) {
+				return
 			}
+			var holes int64
+			offsets, length := t.samples(k, n)
+			for _, offset := range offsets {
+				holes += host.Holes(file, fs, offset, length)
+			}
+			total.Add(int64(float64(holes) / float64(int64(len(offsets))*length) * float64(n*t.TransferSize)))
 		})
 		return nil
 	})
 	return total.Load()
 }
 
-// cachedBytes is how much of a coming read is in the page cache. It matters only where the kernel's
-// counters may not tell afterwards, and O_DIRECT does not bypass the cache.
-func (t *test) cachedBytes(k *task) (cached int64) {
-	if t.ODirect && !t.API.GPUDirect() {
+// sampleCache notes which parts of a coming read are in the page cache. The kernel's counters cannot
+// always tell afterwards: some file systems have none, and a miss may fetch more than was asked for.
+func (t *test) sampleCache(k *task) {
+	t.withFile(k, func(file *os.File) {
+		offsets, _ := t.samples(k, k.job.Sequence.Len())
+		for _, offset := range offsets {
+			k.cached = append(k.cached, host.Cached(file, offset))
+		}
+	})
+}
+
+// cachedBytes is how much of what the task then read had been in the cache.
+func (t *test) cachedBytes(k *task) int64 {
+	n, samples := min(k.operations(backend.Read), k.job.Sequence.Len()), k.cached
+	if n == 0 || len(samples) == 0 {
 		return 0
 	}
-	t.withFile(k, func(file *os.File, fs host.FileSystem) {
-		if fs.Accounting() == host.Exact && !t.API.GPUDirect() {
-			return
+	// In a random order the samples that were not reached are as good as the others.
+	if !t.Random {
+		samples = samples[:int(math.Ceil(float64(len(samples))*(float64(n)/float64(k.job.Sequence.Len()))))]
+	}
+	hits := 0
+	for _, cached := range samples {
+		if cached {
+			hits++
 		}
-		cached = t.estimate(k, k.job.Sequence.Len(), func(offset, length int64) int64 {
-			if host.Cached(file, offset) {
-				return length
-			}
-			return 0
-		})
-	})
-	return cached
+	}
+	return int64(float64(hits) / float64(len(samples)) * float64(n*t.TransferSize))
 }
 
 // withFile leaves a file that cannot be opened to the read itself to report.
-func (t *test) withFile(k *task, look func(*os.File, host.FileSystem)) {
+func (t *test) withFile(k *task, look func(*os.File)) {
 	if t.API == options.Null {
 		return
 	}
 	if file, err := os.Open(k.job.File.Path); err == nil {
-		look(file, t.fileSystemOf(k))
+		look(file)
 		_ = file.Close()
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // setUp finds what it can find wrong, and gets the tasks ready. It changes no test file.
 func (t *test) setUp() error {
-	if err := t.CheckTotal(t.layout.Tasks); err != nil {
+	if err := cmp.Or(t.CheckTotal(t.layout.Tasks), t.CheckRequireDirect()); err != nil {
 		return err
 	}
 	t.planReaders()

@@ -10,6 +10,7 @@ import (
 	"gdsbench/internal/catalog"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
+	"gdsbench/internal/host"
 	"gdsbench/internal/options"
 	"gdsbench/internal/workload"
 	"gdsbench/results"
@@ -38,7 +39,7 @@ type test struct {
 func (r *Runner) runTest(settings options.Test, nodes []int) error {
 	t := &test{Runner: r, Test: settings, placement: workload.Placement{Nodes: nodes, Threads: settings.Threads}}
 	t.layout = t.Layout(t.placement.Tasks())
-	t.files = &fileSet{keep: t.Keep}
+	t.files = &fileSet{keep: t.Keep, mounts: map[uint64]host.FileSystem{}}
 	r.current.Store(t.files)
 	r.Document.Tests = append(r.Document.Tests, results.Test{Phases: []results.Phase{}, Checks: []results.Check{}, Summary: []results.Summary{}})
 	t.result = &r.Document.Tests[len(r.Document.Tests)-1]
@@ -58,6 +59,9 @@ func (r *Runner) runTest(settings options.Test, nodes []int) error {
 func (t *test) iterate() error {
 	if err := t.chooseSeed(); err != nil {
 		return err
+	}
+	if t.iteration == 0 && t.leads() {
+		t.Save() // from here on, an earlier run's result must not pass for this one's
 	}
 	var steps []func() error
 	if t.Write || t.Writes() && t.iteration == 0 {

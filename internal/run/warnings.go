@@ -132,17 +132,18 @@ func (w *warnings) doubtRead(p *results.Phase, m *measurement) {
 	}
 }
 
-// cachedBytes is how much of a read neither storage nor a hole accounts for.
-func (r *report) cachedBytes() int64 {
+// cachedBytes is how much of a read was cached before, or is accounted for by neither storage nor a hole.
+func (r *report) cachedBytes() (cached int64) {
+	// A library that goes directly bypasses the cache even without O_DIRECT.
+	if path := r.Observed.Path; path == backend.PathHost || path == backend.PathStaged || path == backend.PathBounce {
+		cached = r.CachedBefore
+	}
 	if r.StorageBytes == nil {
-		if r.Observed.Path == backend.PathDirect {
-			return 0
-		}
-		return min(r.CachedBefore, r.bytes())
+		return cached
 	}
 	// Holes are estimated from a sample, whose error must not be taken for a cache.
 	margin := min(r.HoleBytes, r.bytes()/16)
-	return max(r.bytes()-*r.StorageBytes-r.HoleBytes-margin, 0)
+	return max(cached, r.bytes()-*r.StorageBytes-r.HoleBytes-margin)
 }
 
 func (w *warnings) doubtWrite(p *results.Phase, m *measurement) {

@@ -26,12 +26,21 @@ type File struct {
 
 	mu      sync.Mutex
 	held    *os.File // carries the lock
+	scratch string
 	created bool
 	filled  bool // it was there, and this run emptied or filled it in place
 }
 
 // Directory is where the file lies, behind any links.
 func (f *File) Directory() string { return filepath.Dir(f.real) }
+
+// Place is a path on the file's own file system. A container may have a single file mounted.
+func (f *File) Place() string {
+	if _, err := os.Stat(f.real); err == nil {
+		return f.real
+	}
+	return f.Directory()
+}
 
 // Exists reports whether Inspect found the file with at least size bytes.
 func (f *File) Exists(size int64) bool { return f.found != nil && f.found.Size() >= size }
@@ -117,21 +126,27 @@ func (f *File) Renew() error {
 	case f.held == nil:
 	case f.rules.Existing:
 		return f.stamp()
-	case f.found != nil && f.found.Size() == 0, unix.Access(f.Directory(), unix.W_OK) != nil:
-		f.filled = true
-		if err := f.held.Truncate(0); err != nil {
+	case f.filled, f.found != nil && f.found.Size() == 0:
+		return f.empty()
+	case f.remove() != nil:
+		// It is a mount point, or lies in a directory that is not ours.
+		if err := f.open(0); err != nil {
 			return err
 		}
-		return f.stamp()
-	default:
-		if err := f.remove(); err != nil {
-			return err
-		}
+		return f.empty()
 	}
 	err := f.open(os.O_CREATE | os.O_EXCL)
 	if f.created = f.held != nil; errors.Is(err, fs.ErrExist) {
 		return f.inUse()
 	} else if err != nil {
+		return err
+	}
+	return f.stamp()
+}
+
+func (f *File) empty() error {
+	f.filled = true
+	if err := f.held.Truncate(0); err != nil {
 		return err
 	}
 	return f.stamp()
@@ -207,6 +222,7 @@ func (f *File) remove() error {
 func (f *File) Close(keep bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.dropScratch()
 	switch {
 	case f.held == nil || keep || f.rules.Existing:
 	case f.created:

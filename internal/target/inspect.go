@@ -2,8 +2,9 @@
 package target
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,45 +63,6 @@ func Inspect(spec Spec, rules Rules) (*File, error) {
 	return f, nil
 }
 
-// Visible checks that this host sees a file which another may just have made.
-func Visible(path string) error {
-	// Opening the directory makes an NFS client forget that the name was missing.
-	if directory, err := os.Open(filepath.Dir(Resolve(path))); err == nil {
-		_ = directory.Close()
-	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return fault.New(fault.Failure, "this host does not see %s", path).
-			Advise("Use a file system that all hosts share. On local disks, use -F without -C.")
-	}
-	return nil
-}
-
-// Resolve gives the absolute name of what path leads to, even if that is still to be created.
-func Resolve(path string) string {
-	const maxLinks = 40
-	for range maxLinks {
-		// filepath.Dir would cancel ".." against a link without following it.
-		directory, name := filepath.Split(path)
-		resolved, err := filepath.EvalSymlinks(directory + ".")
-		if err != nil {
-			return path
-		}
-		if !filepath.IsAbs(resolved) {
-			working, _ := unix.Getwd()
-			resolved = filepath.Join(working, resolved)
-		}
-		path = filepath.Join(resolved, name)
-		link, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if path = link; !filepath.IsAbs(link) {
-			path = resolved + "/" + link
-		}
-	}
-	return path
-}
-
 // refuse drops the operation and path that an os error would repeat.
 func refuse(err error, format string, args ...any) error {
 	return fault.New(fault.Usage, format+": %w", append(args, bare(err))...)
@@ -143,39 +105,48 @@ func notRegular(path string, mode fs.FileMode) error {
 	}
 }
 
+// checkOurs looks at both ends, since -E --force can put our data at the start of a user's file.
 func (f *File) checkOurs() error {
-	if f.found.Size() == 0 || f.rules.Force {
+	size := f.found.Size()
+	if size == 0 || f.rules.Force {
 		return nil
 	}
-	head := make([]byte, pattern.HeaderSize)
-	n, err := f.held.ReadAt(head, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return refuse(err, "cannot read %s", f.Path)
+	lastBlock := max(size-pattern.HeaderSize, 0) &^ (pattern.BlockSize - 1)
+	head, tail := make([]byte, min(size, pattern.HeaderSize)), make([]byte, min(size, pattern.HeaderSize))
+	_, headErr := f.held.ReadAt(head, 0)
+	if _, err := f.held.ReadAt(tail, lastBlock); cmp.Or(headErr, err) != nil {
+		return refuse(cmp.Or(headErr, err), "cannot read %s", f.Path)
 	}
-	if !pattern.Marks(head[:n]) {
-		return fault.New(fault.Usage, "%s holds %s that gdsbench did not write", f.Path, units.Bytes(f.found.Size())).
-			Advise("Name another file with -o, only read it with -r, or destroy its contents with --force.")
+	_, _, tailIsOurs := pattern.Identify(tail)
+	unwritten := len(bytes.Trim(tail, "\x00")) == 0
+	if pattern.Marks(head) && (lastBlock == 0 || tailIsOurs || unwritten) {
+		return nil
 	}
-	return nil
+	return fault.New(fault.Usage, "%s (%s) holds data that gdsbench did not write", f.Path, units.Bytes(size)).
+		Advise("Name another file with -o, only read it with -r, or destroy its contents with --force.")
 }
 
 // CheckSpace refuses files that cannot fit, counting the space that they take already.
 func CheckSpace(files []*File) error {
 	needs := map[uint64]int64{}
+	var limit unix.Rlimit
 	for _, f := range files {
-		var directory unix.Stat_t
+		if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(f.Size) > limit.Cur {
+			return refuse(unix.EFBIG, "%s would have %s", f.Path, units.Bytes(f.Size))
+		}
+		var place unix.Stat_t
 		var space unix.Statfs_t
 		// Some network and FUSE file systems report no size at all.
-		if !f.Owner || unix.Stat(f.Directory(), &directory) != nil || unix.Statfs(f.Directory(), &space) != nil || space.Blocks == 0 {
+		if !f.Owner || unix.Stat(f.Place(), &place) != nil || unix.Statfs(f.Place(), &space) != nil || space.Blocks == 0 {
 			continue
 		}
-		needs[directory.Dev] += max(f.Size-f.allocated(), 0)
+		needs[place.Dev] += max(f.Size-f.allocated(), 0)
 		blocks := space.Bavail
 		if os.Geteuid() == 0 {
 			blocks = space.Bfree
 		}
-		if free := float64(blocks) * float64(space.Bsize); float64(needs[directory.Dev]) > free {
-			return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free", units.Bytes(needs[directory.Dev]), f.Directory(), units.Bytes(free)).
+		if free := float64(blocks) * float64(space.Bsize); float64(needs[place.Dev]) > free {
+			return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free", units.Bytes(needs[place.Dev]), f.Directory(), units.Bytes(free)).
 				Advise("Lower -b, -s or the number of tasks, or bound the write with -D.")
 		}
 	}

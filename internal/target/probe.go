@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 
+	"golang.org/x/sys/unix"
+
 	"gdsbench/internal/fault"
 	"gdsbench/internal/host"
 	"gdsbench/internal/pattern"
@@ -11,13 +13,34 @@ import (
 )
 
 // Scratch creates an empty file beside f, on which to try things that must not cost f its contents.
-// The caller removes it.
+// [File.DropScratch] or Close removes it.
 func (f *File) Scratch() (path string, err error) {
+	var directory, place unix.Stat_t
+	if unix.Stat(f.Directory(), &directory) == nil && unix.Stat(f.Place(), &place) == nil && directory.Dev != place.Dev {
+		return "", fmt.Errorf("%s is a mount of its own", f.Path)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	scratch, err := os.CreateTemp(f.Directory(), ".gdsbench-probe-*")
 	if err != nil {
 		return "", fmt.Errorf("cannot create a file in %s: %w", f.Directory(), bare(err))
 	}
-	return scratch.Name(), scratch.Close()
+	f.scratch = scratch.Name()
+	return f.scratch, scratch.Close()
+}
+
+// DropScratch removes the file that Scratch made, if there is one.
+func (f *File) DropScratch() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.dropScratch()
+}
+
+func (f *File) dropScratch() {
+	if f.scratch != "" {
+		_ = os.Remove(f.scratch)
+		f.scratch = ""
+	}
 }
 
 // DirectAlignment is [host.DirectAlignment] for the file, or for one like it if it is yet to be made.
@@ -29,7 +52,7 @@ func (f *File) DirectAlignment() (alignment int64, err error) {
 		} else if err != nil {
 			return 0, err
 		}
-		defer os.Remove(path)
+		defer f.DropScratch()
 		if err := os.WriteFile(path, make([]byte, pattern.BlockSize), 0); err != nil {
 			return 0, fmt.Errorf("cannot write in %s: %w", f.Directory(), bare(err))
 		}
@@ -44,7 +67,7 @@ func (f *File) DirectAlignment() (alignment int64, err error) {
 // so that one damaged or stale header does not condemn the rest of the file.
 func (f *File) FindSeed(sequence workload.Sequence) (int64, error) {
 	const voters, intactWeight = 31, 32
-	votes, winner := map[int64]int{}, int64(0)
+	votes, winner, stamped := map[int64]int{}, int64(0), false
 	block := make([]byte, pattern.BlockSize)
 	for _, offset := range sequence.Sample(sequence.Len(), pattern.BlockSize, voters) {
 		offset -= offset % pattern.BlockSize
@@ -54,6 +77,7 @@ func (f *File) FindSeed(sequence workload.Sequence) (int64, error) {
 		}
 		u, written, ok := pattern.Identify(block[:n])
 		if !ok || u.Seed == 0 {
+			stamped = stamped || ok && n > pattern.HeaderSize
 			continue
 		}
 		if votes[u.Seed]++; u.Matches(block[:n], written) {
@@ -63,7 +87,8 @@ func (f *File) FindSeed(sequence workload.Sequence) (int64, error) {
 			winner = u.Seed
 		}
 	}
-	if winner == 0 {
+	// A file that has only its stamp is ours, and has lost all its data: any seed shows that.
+	if winner == 0 && !stamped {
 		return 0, fault.New(fault.Usage, "found no data of gdsbench's to check in %s", f.Path).
 			Advise("If gdsbench wrote it, give that run's seed with -G. Any other file can be read without -R.")
 	}
