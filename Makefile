@@ -9,7 +9,7 @@ endif
 BUILD_FLAGS = -trimpath -tags '$(filter-out all,$(GPU_DIRECT_BACKEND))' -ldflags '-X gdsbench/internal/cli.version=$(VERSION)'
 export CGO_ENABLED = 0
 
-.PHONY: gdsbench test race lint cross kernels kernels-check abi-check gpu-check bench docs clean
+.PHONY: gdsbench test race fuzz lint cross kernels kernels-check abi-check gpu-check bench docs clean
 
 gdsbench:
 	$(GO) build $(BUILD_FLAGS) -o $@ ./cmd/gdsbench
@@ -25,6 +25,13 @@ lint:
 	$(GO) vet -tags abi,rocm ./...
 	golangci-lint run
 	golangci-lint run --build-tags hipfile ./backend/hipfile
+
+FUZZ = $(GO) test -run '^$$' -fuzztime $(or $(FUZZTIME),20000x) -fuzz
+
+fuzz:
+	$(FUZZ) ParseSize ./internal/units
+	$(FUZZ) Directives ./internal/options
+	$(FUZZ) Script ./internal/options
 
 # Every build tag, on both architectures.
 cross:

@@ -53,6 +53,9 @@ type Config struct {
 	TransferSize int
 	Depth        int // storage requests in flight
 	StagingDepth int // further slots, for data on its way to or from the GPU
+
+	SingleAttempt bool // a short transfer is an error
+	RangeLocks    bool // lock each transfer's bytes; only for blocking POSIX calls
 }
 
 // Slots is how many requests a queue takes at a time.
@@ -82,8 +85,9 @@ type Completion struct {
 	Latency time.Duration
 }
 
-// Errors of a transfer that stopped making progress.
+// Errors of a transfer that fell short.
 var (
+	ErrShort      = errors.New("only a part was moved, and -x allows no second attempt")
 	ErrEndOfFile  = errors.New("the file ends there")
 	ErrNoProgress = errors.New("the storage accepted no bytes")
 )

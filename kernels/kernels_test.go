@@ -49,6 +49,15 @@ var spans = []kernels.Span{
 	{Size: 4096, Offset: 1 << 45, Seed: 2147483647, File: 1<<32 - 1},
 	{Size: 47008, Offset: 3 * 47008, Seed: 42},
 	{Size: largest, Offset: 1<<32 - 8192 + 24, Seed: 7, File: 1},
+	{Size: 47008, Offset: 5 * 47008, Type: "timestamp", Seed: -5, Task: 2},
+	{Size: largest, Offset: 1<<32 - 4096, Type: "offset", Seed: 2147483647, Task: 1},
+	{Size: 8200, Offset: 8200, Type: "incompressible", Seed: -1, Task: 70000},
+	{Size: 47008, Offset: 1 << 33, Type: "random", Seed: 42, Task: 3},
+	{Size: 16, Offset: 8, Type: "random", Seed: 1},
+}
+
+func onHost(dst []byte, s kernels.Span) {
+	pattern.Spec{Type: pattern.Type(s.Type), Seed: s.Seed, File: s.File, Task: s.Task}.Fill(dst, s.Offset, 0)
 }
 
 func TestGPUFillEqualsTheHostAndStaysInBounds(t *testing.T) {
@@ -60,7 +69,7 @@ func TestGPUFillEqualsTheHostAndStaysInBounds(t *testing.T) {
 			span.Buffer = r.device + margin
 			testenv.Must(t, errors.Join(r.stream.Set(r.device, 0x11, len(got)), r.Fill(span), r.stream.ToHost(got, r.device), r.stream.Wait()))
 			want := bytes.Repeat([]byte{0x11}, len(got))
-			pattern.Unique{Seed: span.Seed, File: span.File}.Fill(want[margin:][:span.Size], span.Offset)
+			onHost(want[margin:][:span.Size], span)
 			if !bytes.Equal(got, want) {
 				t.Errorf("%+v differs from the host's pattern", span)
 			}
@@ -76,7 +85,7 @@ func TestGPUVerifyCountsAndLocates(t *testing.T) {
 			span.Buffer = r.device
 			for _, flips := range []int{0, 1, 40, 0} {
 				data := r.host[:span.Size]
-				pattern.Unique{Seed: span.Seed, File: span.File}.Fill(data, span.Offset)
+				onHost(data, span)
 				var want kernels.Verdict
 				for i, word := range random.Perm(span.Size / 8)[:min(flips, span.Size/8)] {
 					data[word*8+random.IntN(8)] ^= 1 << random.IntN(8)

@@ -3,20 +3,37 @@ package kernels
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/pattern"
 )
 
-// Span is GPU memory that stands for a range of a file with the `unique` pattern.
-// Buffer, Offset and Size are multiples of 8.
+// Span is GPU memory that stands for one transfer. Buffer, Offset and Size are multiples of 8.
 type Span struct {
 	Buffer gpuruntime.Pointer
 	Size   int
 	Offset int64
-	Seed   int64
-	File   uint32
+
+	Type string // as for -l; "" is unique
+	Seed int64
+	File uint32 // counts in unique
+	Task uint32 // counts in IOR's patterns
 }
+
+// iorTypes are in the order of their numbers in pattern.hip.
+var iorTypes = []pattern.Type{pattern.TypeTimestamp, pattern.TypeOffset, pattern.TypeIncompressible, pattern.TypeRandom}
+
+// job is a kernel's work, as an index into kernelNames.
+type job int
+
+const (
+	fill job = iota
+	verify
+	ofIOR // added to either
+)
+
+var kernelNames = [...]string{"fill_unique", "verify_unique", "fill_ior", "verify_ior"}
 
 // Verdict is what the GPU found in a span.
 type Verdict struct {
@@ -32,22 +49,21 @@ const (
 
 // Pattern runs the kernels of pattern.hip on one stream.
 type Pattern struct {
-	gpu          *gpuruntime.Context
-	stream       *gpuruntime.Stream
-	fill, verify gpuruntime.Kernel
-	wrong        gpuruntime.Pointer
-	page         []byte
-	alarm        gpuruntime.Pointer
+	gpu     *gpuruntime.Context
+	stream  *gpuruntime.Stream
+	kernels [len(kernelNames)]gpuruntime.Kernel
+	wrong   gpuruntime.Pointer
+	page    []byte
+	alarm   gpuruntime.Pointer
 }
 
 // NewPattern loads the kernels. It fails with [ErrNoCode] on a GPU that they were not built for.
 func NewPattern(gpu *gpuruntime.Context, stream *gpuruntime.Stream) (p *Pattern, err error) {
 	p = &Pattern{gpu: gpu, stream: stream}
-	if p.fill, err = load(gpu, "fill_unique"); err != nil {
-		return nil, err
-	}
-	if p.verify, err = load(gpu, "verify_unique"); err != nil {
-		return nil, err
+	for i, name := range kernelNames {
+		if p.kernels[i], err = load(gpu, name); err != nil {
+			return nil, err
+		}
 	}
 	if p.wrong, err = gpu.Alloc(verdictSize); err != nil {
 		return nil, err
@@ -66,14 +82,22 @@ func (p *Pattern) reset() error {
 	return p.stream.Set(p.wrong, 0, verdictSize)
 }
 
-// run passes both kernels the same arguments; the fill kernel declares only the first seven.
-func (p *Pattern) run(kernel gpuruntime.Kernel, s Span) error {
-	u := pattern.Unique{Seed: s.Seed, File: s.File}
-	blocks := (int(s.Offset%pattern.BlockSize) + s.Size + pattern.BlockSize - 1) / pattern.BlockSize
-	groups := min(blocks, maxGroups)
-	err := p.stream.Launch(kernel, groups, groupSize,
-		uint64(s.Buffer), uint64(s.Offset/pattern.WordSize), uint64(s.Size/pattern.WordSize),
-		u.Key(), u.Tag(), uint64(s.Seed), uint64(groups), uint64(p.wrong), uint64(p.alarm))
+// run passes all kernels the same arguments; those that fill declare only the first seven.
+func (p *Pattern) run(j job, s Span) error {
+	spec := pattern.Spec{Type: pattern.Type(s.Type), Seed: s.Seed, File: s.File, Task: s.Task}
+	groups := min((int(s.Offset%pattern.BlockSize)+s.Size+pattern.BlockSize-1)/pattern.BlockSize, maxGroups)
+	var position, key, tag uint64
+	if u, ok := spec.Unique(); ok {
+		position, key, tag = uint64(s.Offset/pattern.WordSize), u.Key(), u.Tag()
+	} else {
+		j += ofIOR
+		position, key, tag = uint64(s.Offset), spec.Start(s.Offset), uint64(s.Task)<<32|uint64(slices.Index(iorTypes, spec.Type))
+	}
+	if spec.Type == pattern.TypeRandom {
+		groups = 1
+	}
+	err := p.stream.Launch(p.kernels[j], groups, groupSize,
+		uint64(s.Buffer), position, uint64(s.Size/pattern.WordSize), key, tag, uint64(s.Seed), uint64(groups), uint64(p.wrong), uint64(p.alarm))
 	if err != nil {
 		return err
 	}
@@ -81,12 +105,12 @@ func (p *Pattern) run(kernel gpuruntime.Kernel, s Span) error {
 }
 
 // Fill writes the pattern, and returns when it is there.
-func (p *Pattern) Fill(s Span) error { return p.run(p.fill, s) }
+func (p *Pattern) Fill(s Span) error { return p.run(fill, s) }
 
 // Verify checks every byte on the GPU. None of the data is copied to the host.
 func (p *Pattern) Verify(s Span) (Verdict, error) {
 	le := binary.LittleEndian
-	if err := p.run(p.verify, s); err != nil || le.Uint64(p.page) == 0 {
+	if err := p.run(verify, s); err != nil || le.Uint64(p.page) == 0 {
 		return Verdict{}, err
 	}
 	found := p.page[alarmSize:]

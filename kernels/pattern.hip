@@ -1,7 +1,7 @@
-// Fills and checks the `unique` pattern in GPU memory. internal/pattern is its twin for the host.
+// Fills and checks data patterns in GPU memory. internal/pattern is its twin for the host.
 //
-// A group takes one 4 KiB block of the file at a time, and each thread the same two words of every
-// block. A buffer may start and end anywhere in a block, on a multiple of 8 bytes.
+// For `unique`, a group takes one 4 KiB block of the file at a time, and each thread the same two
+// words of every block. A buffer may start and end anywhere in a block, on a multiple of 8 bytes.
 #include "device.h"
 
 #define BLOCK_WORDS 512
@@ -14,6 +14,23 @@
 typedef struct {
   u64 count, not_lowest, highest;
 } WrongWords;
+
+// A thread meets its words in rising order.
+DEVICE void note(WrongWords *own, u64 i) {
+  own->not_lowest = own->count++ ? own->not_lowest : ~i;
+  own->highest = i;
+}
+
+// wrong is in device memory. alarm is in host memory and takes a plain store, which spares the host
+// any copy while the data is good; atomics do not work on host memory over every PCIe link.
+DEVICE void report(const WrongWords *own, WrongWords *wrong, u64 *alarm) {
+  if (own->count) {
+    atomic_add(&wrong->count, own->count);
+    atomic_max(&wrong->not_lowest, own->not_lowest);
+    atomic_max(&wrong->highest, own->highest);
+    *alarm = 1;
+  }
+}
 
 DEVICE u64 mix(u64 x) {
   x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ull;
@@ -42,11 +59,9 @@ KERNEL fill_unique(u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed
   }
 }
 
-// wrong is in device memory. alarm is in host memory and takes a plain store, which spares the host
-// any copy while the data is good; atomics do not work on host memory over every PCIe link.
 KERNEL verify_unique(const u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 groups,
                      WrongWords *wrong, u64 *alarm) {
-  u64 count = 0, lowest = 0, highest = 0;
+  WrongWords own = {0, 0, 0};
   for (u64 block = first / BLOCK_WORDS + group_index(); block * BLOCK_WORDS < first + words; block += groups) {
     // Loading before any comparison keeps both loads in flight together.
     u64 found[WORDS_PER_THREAD];
@@ -58,15 +73,48 @@ KERNEL verify_unique(const u64 *buffer, u64 first, u64 words, u64 key, u64 tag, 
       u32 word = k * GROUP_SIZE + thread_index();
       u64 i = block * BLOCK_WORDS + word - first;
       if (i < words && found[k] != unique_word(key, tag, seed, block, word)) {
-        lowest = count++ ? lowest : i;
-        highest = i;
+        note(&own, i);
       }
     }
   }
-  if (count) {
-    atomic_add(&wrong->count, count);
-    atomic_max(&wrong->not_lowest, ~lowest);
-    atomic_max(&wrong->highest, highest);
-    *alarm = 1;
+  report(&own, wrong, alarm);
+}
+
+// IOR's patterns start anew in every transfer. tag holds the task in its upper half and the type in
+// its lower, and `state` starts as pattern.Spec.Start.
+enum { TIMESTAMP, OFFSET, INCOMPRESSIBLE, RANDOM };
+
+// Each word of RANDOM depends on the one before and nothing can jump ahead, so every thread works
+// through the whole chain. It runs in one group, and a thread's words are GROUP_SIZE apart.
+DEVICE u64 ior_word(u64 offset, u64 *state, u64 tag, u64 seed, u64 i) {
+  u64 task = tag & ~0xffffffffull;
+  u32 type = tag;
+  if (type == RANDOM) {
+    for (u32 steps = i < GROUP_SIZE ? i + 1 : GROUP_SIZE; steps > 0; steps--) {
+      *state = *state * 0x9e37fffffffc0001ull >> 3;
+    }
+    return *state;
   }
+  if (type != TIMESTAMP && i % BLOCK_WORDS == 0) {
+    return task | (u32)(offset * (i / BLOCK_WORDS + 1));
+  }
+  return type == INCOMPRESSIBLE ? *state : task | (seed + i);
+}
+
+// buffer holds the transfer that starts at byte `offset` of the file.
+KERNEL fill_ior(u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, u64 seed, u64 groups) {
+  for (u64 i = (u64)group_index() * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
+    buffer[i] = ior_word(offset, &state, tag, seed, i);
+  }
+}
+
+KERNEL verify_ior(const u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, u64 seed, u64 groups,
+                  WrongWords *wrong, u64 *alarm) {
+  WrongWords own = {0, 0, 0};
+  for (u64 i = (u64)group_index() * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
+    if (buffer[i] != ior_word(offset, &state, tag, seed, i)) {
+      note(&own, i);
+    }
+  }
+  report(&own, wrong, alarm);
 }

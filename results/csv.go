@@ -2,6 +2,7 @@ package results
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
@@ -18,6 +19,7 @@ type cell struct {
 // New columns go at the end, since scripts count them.
 func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
 	s, summary := &test.Settings, test.summaryOf(p.Access)
+	extras, _ := json.Marshal(&test.Extras) // plain values cannot fail
 	latency := func(pick func(*Latency) any) any {
 		if p.Latency == nil {
 			return nil
@@ -66,7 +68,7 @@ func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
 		{"iterations", s.Iterations}, {"deadline_seconds", s.Deadline}, {"duration_seconds", s.Duration},
 		{"hosts", brief(doc.hostNames())}, {"host_count", len(doc.Hosts)},
 		{"file_systems", brief(doc.fileSystemTypes())}, {"gpus", brief(doc.gpuNames())},
-		{"run_status", doc.Status},
+		{"run_status", doc.Status}, {"extras", string(extras)},
 	}
 }
 

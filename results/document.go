@@ -19,14 +19,15 @@ const (
 
 // Document is all that a run found.
 type Document struct {
-	Schema  int       `json:"schema"`
-	Status  Status    `json:"status"`
-	Error   *string   `json:"error"`
-	Tool    Tool      `json:"tool"`
-	Command []string  `json:"command"`
-	Started time.Time `json:"started"`
-	Hosts   []Host    `json:"hosts"`
-	Tests   []Test    `json:"tests"`
+	Schema   int        `json:"schema"`
+	Status   Status     `json:"status"`
+	Error    *string    `json:"error"`
+	Tool     Tool       `json:"tool"`
+	Command  []string   `json:"command"`
+	Started  time.Time  `json:"started"`
+	Finished *time.Time `json:"finished"`
+	Hosts    []Host     `json:"hosts"`
+	Tests    []Test     `json:"tests"`
 }
 
 // Tool is the build that made a document.
@@ -72,9 +73,13 @@ type Library struct {
 // Test is one combination of settings, over all its iterations.
 type Test struct {
 	Settings Settings  `json:"settings"`
+	Extras   Extras    `json:"extras"`
+	Start    *Start    `json:"start"`
+	Warnings []Warning `json:"warnings"` // from the set-up; its phases repeat them
 	Phases   []Phase   `json:"phases"`
 	Checks   []Check   `json:"checks"`
 	Summary  []Summary `json:"summary"`
+	Removals []float64 `json:"removal_seconds,omitempty"` // by iteration
 }
 
 // Settings are those in effect, which after a fallback are not the ones asked for.
@@ -126,6 +131,12 @@ type Phase struct {
 	Latency          *Latency `json:"latency_ns"`
 	CPUSeconds       float64  `json:"cpu_seconds"`
 	CPUSecondsPerGiB *float64 `json:"cpu_seconds_per_gib"`
+
+	// From the first task's start of each stage to the last one's end; they may overlap.
+	OpenSeconds     float64    `json:"open_seconds"`
+	TransferSeconds float64    `json:"transfer_seconds"`
+	CloseSeconds    float64    `json:"close_seconds"`
+	Stonewall       *Stonewall `json:"stonewall,omitempty"`
 
 	DataPath         string `json:"data_path"`
 	DataPathEvidence string `json:"data_path_evidence"`
@@ -201,4 +212,6 @@ type Task struct {
 	DataPath string  `json:"data_path"`
 	Bytes    int64   `json:"bytes"`
 	Seconds  float64 `json:"seconds"`
+
+	TransferSeconds float64 `json:"transfer_seconds"`
 }

@@ -52,6 +52,7 @@ type shell struct {
 	dir    string
 	env    []string
 	tags   string
+	name   string   // of a link to run it through
 	prefix []string // a program that runs it
 	user   *syscall.Credential
 }
@@ -114,7 +115,7 @@ type process struct {
 
 func (s shell) command(line string) *process {
 	s.Helper()
-	args := slices.Concat(s.prefix, []string{program(s, s.tags)}, strings.Fields(line))
+	args := slices.Concat(s.prefix, []string{cmp.Or(s.name, program(s, s.tags))}, strings.Fields(line))
 	ctx, cancel := context.WithTimeout(s.Context(), 3*time.Minute)
 	s.Cleanup(cancel)
 	p := &process{shell: s, cmd: exec.CommandContext(ctx, args[0], args[1:]...)}
@@ -263,3 +264,9 @@ func equal[T comparable](tb testing.TB, what string, got, want T) {
 }
 
 const mib = 1 << 20
+
+// peakMemory is never below this process's own, which a child inherits until it runs its program.
+func peakMemory(p *process) int64 {
+	usage, _ := p.cmd.ProcessState.SysUsage().(*syscall.Rusage)
+	return usage.Maxrss << 10
+}

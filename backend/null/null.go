@@ -30,7 +30,7 @@ func (Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend
 	if err != nil {
 		return nil, err
 	}
-	return &queue{blocking.New(buffers, func(backend.Request, int) (int, error) { return buffers.Size, nil })}, nil
+	return &queue{blocking.New(config, buffers, func(backend.Request, int) (int, error) { return buffers.Size, nil })}, nil
 }
 
 type queue struct{ blocking.Queue }

@@ -37,8 +37,8 @@ func (Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend
 	}
 	var storage backend.Queue
 	if config.Submit == backend.Sync {
-		storage = newSyncQueue(buffers)
-	} else if storage, err = newRingQueue(buffers, config.Depth); err != nil {
+		storage = newSyncQueue(config, buffers)
+	} else if storage, err = newRingQueue(config, buffers); err != nil {
 		return nil, errors.Join(err, buffers.Close())
 	}
 	if config.Memory == backend.HostMemory {

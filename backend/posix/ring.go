@@ -23,6 +23,7 @@ type ringQueue struct {
 	slots    []ringRequest
 	finished []backend.Completion
 	inFlight int
+	once     bool
 
 	opcodes        [2]uint8 // by access
 	slotsPerBuffer int      // how registered buffers divide the slots
@@ -33,8 +34,8 @@ type ringRequest struct {
 	done int
 }
 
-func newRingQueue(buffers *backend.Buffers, depth int) (*ringQueue, error) {
-	ring, err := uring.New(depth)
+func newRingQueue(config backend.Config, buffers *backend.Buffers) (*ringQueue, error) {
+	ring, err := uring.New(config.Depth)
 	if err == nil {
 		if err = ring.ReserveFile(); err != nil {
 			err = errors.Join(err, ring.Close())
@@ -46,6 +47,7 @@ func newRingQueue(buffers *backend.Buffers, depth int) (*ringQueue, error) {
 	return &ringQueue{
 		buffers:        buffers,
 		ring:           ring,
+		once:           config.SingleAttempt,
 		slots:          make([]ringRequest, buffers.Slots),
 		finished:       make([]backend.Completion, 0, buffers.Slots),
 		opcodes:        [2]uint8{backend.Write: uring.OpWrite, backend.Read: uring.OpRead},
@@ -140,6 +142,8 @@ func (q *ringQueue) advance(r *ringRequest, result int) {
 		err = backend.Stalled(r.Access)
 	case result < 0 && unix.Errno(-result) != unix.EINTR:
 		err = unix.Errno(-result)
+	case q.once && result > 0 && result < q.buffers.Size:
+		err = backend.ErrShort
 	default:
 		if r.done += max(result, 0); r.done < q.buffers.Size {
 			q.push(r)

@@ -21,7 +21,7 @@ func TestGPUStagedLatencyLeavesOutTheWaitForATurn(t *testing.T) {
 		config := backend.Config{Memory: backend.GPUMemory, TransferSize: 4096, Depth: 1, StagingDepth: 2}
 		buffers, err := backend.NewBuffers(config, standin.Bind(t, m.Enter(t)), true)
 		testenv.Must(t, err)
-		q, err := newStagedQueue(&syncQueue{Queue: blocking.New(buffers, func(backend.Request, int) (int, error) {
+		q, err := newStagedQueue(&syncQueue{Queue: blocking.New(config, buffers, func(backend.Request, int) (int, error) {
 			time.Sleep(service)
 			return buffers.Size, nil
 		})}, 1)

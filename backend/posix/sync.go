@@ -1,6 +1,9 @@
 package posix
 
 import (
+	"cmp"
+	"fmt"
+
 	"golang.org/x/sys/unix"
 
 	"gdsbench/backend"
@@ -20,17 +23,37 @@ type syncQueue struct {
 	osfile.File
 }
 
-func newSyncQueue(buffers *backend.Buffers) *syncQueue {
+func newSyncQueue(config backend.Config, buffers *backend.Buffers) *syncQueue {
 	q := &syncQueue{}
-	q.Queue = blocking.New(buffers, func(r backend.Request, done int) (int, error) {
-		data := buffers.HostSlot(r.Slot)[done:]
-		moved, _, errno := unix.RawSyscall6(calls[r.Access], uintptr(q.FD), dl.Address(data), uintptr(len(data)), uintptr(r.Offset)+uintptr(done), 0, 0)
-		if errno != 0 {
-			return 0, errno
-		}
-		return int(moved), nil
-	})
+	transfer := q.transfer
+	if config.RangeLocks {
+		transfer = q.transferLocked
+	}
+	q.Queue = blocking.New(config, buffers, transfer)
 	return q
+}
+
+func (q *syncQueue) transfer(r backend.Request, done int) (int, error) {
+	data := q.Buffers().HostSlot(r.Slot)[done:]
+	moved, _, errno := unix.RawSyscall6(calls[r.Access], uintptr(q.FD), dl.Address(data), uintptr(len(data)), uintptr(r.Offset)+uintptr(done), 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(moved), nil
+}
+
+// The locks belong to the descriptor and not the process, so that tasks of one process contend as ranks do.
+func (q *syncQueue) transferLocked(r backend.Request, done int) (int, error) {
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: r.Offset + int64(done), Len: int64(q.Buffers().Size - done)}
+	if r.Access == backend.Read {
+		lock.Type = unix.F_RDLCK
+	}
+	if err := unix.FcntlFlock(uintptr(q.FD), unix.F_OFD_SETLKW, &lock); err != nil {
+		return 0, fmt.Errorf("cannot lock: %w", err)
+	}
+	moved, err := q.transfer(r, done)
+	lock.Type = unix.F_UNLCK
+	return moved, cmp.Or(err, unix.FcntlFlock(uintptr(q.FD), unix.F_OFD_SETLK, &lock))
 }
 
 func (*syncQueue) Register() error { return nil }

@@ -25,7 +25,7 @@ var version string
 // Main runs a command line, the program's name included, and gives the exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
 	launch := mpi.Detect()
-	command, err := options.Parse(args[1:])
+	command, err := options.Parse(args)
 	if err == nil && (command.Help || command.Version) {
 		if launch.Rank != 0 {
 			stdout = io.Discard
@@ -76,7 +76,7 @@ func tool() results.Tool {
 }
 
 func (j job) benchmark(command *options.Command, args []string, stdout, stderr io.Writer) error {
-	outputs, err := output.NewSet(command.Outputs, stdout, stderr)
+	outputs, err := output.NewSet(command.Outputs, !command.Tests[0].IOR, stdout, stderr)
 	if err := group.Announce(j, err, 0); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (j job) benchmark(command *options.Command, args []string, stdout, stderr i
 	var libraries catalog.Catalog
 	runner := &run.Runner{
 		Group: j.Group, Loaded: j.libraries, Exclusive: j.uncoordinated, Open: libraries.Open, Document: doc, Save: saver(outputs, doc),
-		Reserved: group.Share(j, outputs.Paths(), 0), Log: stderr, Verbose: command.Verbose,
+		Reserved: group.Share(j, outputs.Paths(), 0), Log: stderr,
 	}
 	ctx, stopWatching := watchSignals(stderr, runner.Abandon)
 	defer stopWatching()
@@ -105,6 +105,7 @@ func (j job) benchmark(command *options.Command, args []string, stdout, stderr i
 }
 
 func conclude(doc *results.Document, err error) {
+	doc.Finished = new(time.Now().UTC().Truncate(time.Second))
 	switch {
 	case err == nil:
 		doc.Status, doc.Error = results.OK, nil
@@ -135,7 +136,7 @@ func saver(outputs *output.Set, doc *results.Document) func() {
 func warn(stderr io.Writer, doc *results.Document) {
 	for i := range doc.Tests {
 		seen := map[string]bool{}
-		for _, phase := range doc.Tests[i].Phases {
+		for _, phase := range append([]results.Phase{{Warnings: doc.Tests[i].Warnings}}, doc.Tests[i].Phases...) {
 			for _, w := range phase.Warnings {
 				if !seen[phase.Access+w.Code] && !seen[w.Code+w.Message] {
 					fmt.Fprintf(stderr, "gdsbench: warning: %s: %s\n", w.Code, w.Message)

@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"gdsbench/backend"
 	"gdsbench/internal/clock"
 	"gdsbench/internal/fault"
-	"gdsbench/internal/histogram"
 	"gdsbench/internal/units"
-	"gdsbench/internal/workload"
 )
 
 // Payload makes and checks the contents of a queue's slots.
@@ -24,34 +24,6 @@ type Payload interface {
 	Arm(slot int, offset int64) error
 	// Check comes after a checked read. It records wrong data; an error means that it could not look.
 	Check(slot int, offset int64) error
-}
-
-// Job is one task's part of a phase.
-type Job struct {
-	File     backend.File
-	Sequence workload.Sequence
-	Check    bool
-	Fsync    bool
-	Repeat   bool          // start the sequence again at its end
-	Deadline time.Duration // on [clock.Now]; no request starts after it. 0 is none
-}
-
-// Ending says why a job ended.
-type Ending uint8
-
-// The endings, from the most to the least ordinary.
-const (
-	Finished Ending = iota
-	TimeUp
-	Stopped
-)
-
-// Samples is what a job measured.
-type Samples struct {
-	Latency [2]histogram.Histogram // of completed requests, by access
-	Closed  time.Duration          // on [clock.Now]
-	Synced  bool
-	Ending  Ending
 }
 
 // Engine runs jobs on one queue, on that queue's thread.
@@ -68,9 +40,12 @@ type Engine struct {
 	batch   []backend.Request
 
 	job     Job
+	isOpen  bool
 	next    int64 // in the sequence
+	end     int64 // of the present pass
+	ceiling int64 // of the present Move
 	issuing bool
-	failure error // of the first request that failed
+	failure error // the first
 }
 
 // flight is a request between Submit and Reap.
@@ -92,7 +67,7 @@ func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 func (e *Engine) Reset() {
 	e.Samples.Latency[backend.Write].Reset()
 	e.Samples.Latency[backend.Read].Reset()
-	e.Samples.Synced, e.Samples.Ending = false, Finished
+	e.Samples.Stages, e.Samples.Synced, e.Samples.Ending = Stages{}, false, Finished
 	e.Completed.Store(0)
 	e.next, e.failure = 0, nil
 	e.idle = e.idle[:cap(e.idle)]
@@ -101,29 +76,83 @@ func (e *Engine) Reset() {
 	}
 }
 
-// Run follows a Reset. It opens the file, moves the data, syncs and closes. Whatever ends it, the
-// requests that completed are the first ones of the sequence, unless one of them failed.
+// Run does a whole job: Open, Move, Sync and Close. Whatever ends it, the requests that completed are
+// the first ones of the sequence, unless one of them failed.
 func (e *Engine) Run(job Job) error {
-	defer func() { e.Samples.Closed = clock.Now() }()
-	e.job, e.issuing = job, job.Sequence.Len() > 0
-	if err := e.queue.Open(job.File); err != nil {
-		return err
-	}
-	err := e.loop()
-	if err = cmp.Or(e.failure, err); err == nil && job.Fsync {
-		err = e.sync()
-	}
-	return cmp.Or(err, e.queue.CloseFile())
+	return cmp.Or(e.Open(job), e.Move(Unlimited), e.Sync(), e.Close())
 }
 
-func (e *Engine) sync() error {
-	if e.stop.Load() {
-		e.Samples.Ending = Stopped
-		return nil
+// Open follows a Reset. After an error, all stages but Close do nothing.
+func (e *Engine) Open(job Job) error {
+	e.job, e.end = job, job.Sequence.Len()
+	e.Samples.Opening.Start = clock.Now()
+	e.failure = e.queue.Open(job.File)
+	e.Samples.Opening.End, e.isOpen = clock.Now(), e.failure == nil
+	return e.failure
+}
+
+// Move goes on with the job, but not beyond request number ceiling.
+func (e *Engine) Move(ceiling int64) error {
+	e.ceiling = min(ceiling, cmp.Or(e.job.Limit, Unlimited))
+	now := clock.Now()
+	if e.issuing = e.Samples.Ending == Finished && e.more(now); e.next > 0 {
+		e.decide(now)
 	}
-	err := e.queue.Sync()
-	e.Samples.Synced = err == nil
-	return err
+	return e.timeMoving(e.loop)
+}
+
+// CatchUp goes on until count requests are done, whatever the job's deadline and limit.
+func (e *Engine) CatchUp(count int64) error {
+	e.job.Deadline, e.end, e.ceiling = 0, count, count
+	e.issuing = e.Samples.Ending != Stopped && e.more(0)
+	return e.timeMoving(e.loop)
+}
+
+// Sync does the job's fsync, unless a stop was asked for.
+func (e *Engine) Sync() error {
+	return e.timeMoving(func() (err error) {
+		switch {
+		case !e.job.Fsync:
+			e.Samples.Synced = e.job.SyncEach
+		case e.stop.Load():
+			e.Samples.Ending = Stopped
+		default:
+			err = e.queue.Sync()
+			e.Samples.Synced = err == nil
+		}
+		return err
+	})
+}
+
+func (e *Engine) timeMoving(work func() error) error {
+	e.Samples.Moving.Start = cmp.Or(e.Samples.Moving.Start, clock.Now())
+	if e.failure == nil {
+		err := work()
+		e.failure = cmp.Or(e.failure, err)
+	}
+	e.Samples.Moving.End = clock.Now()
+	return e.failure
+}
+
+// Close ends the job, and gives its first error.
+func (e *Engine) Close() error {
+	e.Samples.Closing.Start = clock.Now()
+	if e.isOpen {
+		e.isOpen, e.failure = false, cmp.Or(e.failure, e.queue.CloseFile())
+	}
+	e.Samples.Closing.End = clock.Now()
+	return e.failure
+}
+
+// Issued is how many requests the job has started.
+func (e *Engine) Issued() int64 { return e.next }
+
+// more reports whether another request is due, and starts another pass if one is.
+func (e *Engine) more(now time.Duration) bool {
+	if e.next == e.end && now < e.job.RepeatUntil {
+		e.end += e.job.Sequence.Len()
+	}
+	return e.next < min(e.end, e.ceiling) && e.job.Sequence.Len() > 0
 }
 
 // loop reads the clock once for each batch of completions. That reading also starts the next
@@ -151,7 +180,7 @@ func (e *Engine) loop() error {
 
 // issue puts every idle slot to work.
 func (e *Engine) issue(now time.Duration) error {
-	batch, worked := e.batch, e.job.Check
+	batch, worked := e.batch, e.job.Check || e.job.SyncEach || e.job.Pause > 0 || e.job.Trace != nil
 	for e.issuing && len(e.idle) > 0 {
 		r := backend.Request{Slot: e.idle[len(e.idle)-1]}
 		r.Offset, r.Access = e.job.Sequence.At(e.next)
@@ -165,9 +194,8 @@ func (e *Engine) issue(now time.Duration) error {
 			return err
 		}
 		batch, e.idle = append(batch, r), e.idle[:len(e.idle)-1]
-		if e.next++; e.next == e.job.Sequence.Len() {
-			e.next, e.issuing = 0, e.job.Repeat
-		}
+		e.next++
+		e.issuing = e.more(now)
 	}
 	if len(batch) == 0 {
 		return nil
@@ -194,15 +222,37 @@ func (e *Engine) retire(completions []backend.Completion, now time.Duration) err
 		if latency == 0 {
 			latency = now - f.started
 		}
+		if e.job.SyncEach && f.Access == backend.Write {
+			started := clock.Now()
+			if err := e.queue.Sync(); err != nil {
+				e.fail(f.Request, err)
+				continue
+			}
+			latency += clock.Now() - started
+		}
 		e.Samples.Latency[f.Access].Record(int64(latency))
+		if e.job.Trace != nil {
+			e.job.Trace(f.started, latency)
+		}
 		if e.job.Check && f.Access == backend.Read {
 			if err := e.payload.Check(f.Slot, f.Offset); err != nil {
 				return err
 			}
+		} else if e.job.Pause > 0 {
+			e.pause()
 		}
 	}
 	e.Completed.Store(e.Samples.Latency[backend.Write].Count + e.Samples.Latency[backend.Read].Count)
 	return nil
+}
+
+// Go's own sleep is no finer than a millisecond.
+func (e *Engine) pause() {
+	const longest = 50 * time.Millisecond
+	for end := clock.Now() + e.job.Pause; !e.stop.Load() && clock.Now() < end; {
+		nap := unix.NsecToTimespec(int64(min(end-clock.Now(), longest)))
+		_ = unix.Nanosleep(&nap, nil)
+	}
 }
 
 // decide ends the issuing of requests when time is up or a stop is asked for. Those in flight go on.
@@ -224,7 +274,7 @@ func (e *Engine) fail(r backend.Request, err error) {
 	size := units.Bytes(int64(e.queue.Buffers().Size))
 	failure := fault.New(fault.StatusOf(err), "cannot %s %s at offset %d of %s: %w", r.Access, size, r.Offset, e.job.File.Path, err)
 	if errors.Is(err, backend.ErrEndOfFile) {
-		failure = failure.Advise("Something truncated the file during the run.")
+		failure = failure.Advise("The file is shorter than the test needs, or something truncated it during the run.")
 	}
 	e.failure = failure
 }

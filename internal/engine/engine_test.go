@@ -106,7 +106,7 @@ func TestRepeatsUntilStopped(t *testing.T) {
 		stop.Store(len(q.completed) >= 35)
 		return backend.Completion{}
 	}
-	j.Repeat = true
+	j.RepeatUntil = Unlimited
 	e, err := run(q, j, &stop)
 	if n := e.Samples.Latency[backend.Write].Count; err != nil || n != 38 || e.Samples.Ending != Stopped || e.Samples.Synced {
 		t.Errorf("%v, %d requests, ending %v", err, n, e.Samples.Ending)
@@ -142,7 +142,7 @@ func TestLatencyLeavesOutFillAndCheck(t *testing.T) {
 		e.Reset()
 		start := clock.Now()
 		testenv.Must(t, e.Run(j))
-		if outside := e.Samples.Closed - start - time.Duration(e.Samples.Latency[access].Sum); outside < 5*slow {
+		if outside := e.Samples.Closing.End - start - time.Duration(e.Samples.Latency[access].Sum); outside < 5*slow {
 			t.Errorf("%s: only %v of the job lies outside its requests", access, outside)
 		}
 	}
@@ -159,7 +159,7 @@ func nullQueue(tb testing.TB, depth, size int) backend.Queue {
 func nullEngine(tb testing.TB, depth int) *Engine {
 	tb.Helper()
 	q := nullQueue(tb, depth, 4096)
-	p, err := payload.New(q.Buffers())
+	p, err := payload.New(q.Buffers(), false)
 	testenv.Must(tb, err)
 	return New(q, p, new(atomic.Bool))
 }

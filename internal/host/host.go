@@ -28,6 +28,9 @@ func AvailableMemory() (bytes int64, known bool) {
 	return kib << 10, known
 }
 
+// TotalMemory is the machine's memory in bytes.
+func TotalMemory() int64 { return fields("/proc/meminfo")["MemTotal"] << 10 }
+
 // CPUTime is what all threads of this process have used, io_uring's kernel threads among them.
 func CPUTime() time.Duration {
 	var usage unix.Rusage

@@ -67,14 +67,15 @@ func writeEntry(b *strings.Builder, line, text string) {
 // Reference is docs/options.md.
 func Reference() string {
 	var b strings.Builder
-	b.WriteString("# Options\n\n<!-- Written by `make docs` from internal/options/table.go. -->\n\n" + notes)
+	b.WriteString("# Options\n\n<!-- Written by `make docs` from internal/options. -->\n\n" + notes)
 	b.WriteString("\nSwitches group (`-wrk`) and take a value after `=` (`--fsync=false`). The last value of an option wins,\n" +
-		"but `--json` and `--csv` may be given any number of times.\n")
+		"but `--json` and `--csv` may be given any number of times. Every long name also works as a directive, after `-O`\n" +
+		"or in a script, and every directive as a long name; neither minds case. [`--ior`](ior.md) changes the defaults.\n")
 	cell := strings.NewReplacer("|", `\|`).Replace
 	for _, s := range new(draft).sections() {
-		fmt.Fprintf(&b, "\n## %s\n\n| Option | Meaning | Default |\n|---|---|---|\n", s.title)
+		fmt.Fprintf(&b, "\n## %s\n\n| Option | Directive | Meaning | Default |\n|---|---|---|---|\n", s.title)
 		for _, o := range s.options {
-			fmt.Fprintf(&b, "| `%s` | %s | %s |\n", cell(o.flagText()), cell(o.help), o.defaultText())
+			fmt.Fprintf(&b, "| `%s` | %s | %s | %s |\n", cell(o.flagText()), strings.ReplaceAll(o.directive, " ", ", "), cell(o.help), o.defaultText())
 		}
 	}
 	return b.String()

@@ -1,11 +1,12 @@
-// Package options turns a command line into tests. Each option is declared once, in table.go;
-// the flags, the help and the reference page come from that.
+// Package options turns a command line into tests. Each option is declared once, in table.go or
+// ior.go; the flags, the directives, the help and the reference page come from that.
 package options
 
 import (
 	"time"
 
 	"gdsbench/backend"
+	"gdsbench/internal/pattern"
 	"gdsbench/internal/workload"
 )
 
@@ -47,10 +48,15 @@ const (
 // Format is a form of the result document.
 type Format string
 
-// The formats that can go to a file.
+// The formats that can go to a file, by the options that ask for them.
 const (
 	JSON Format = "json"
 	CSV  Format = "csv"
+
+	IORText  Format = "summaryFile"
+	IORJSON  Format = "summaryFormat=JSON"
+	IORCSV   Format = "summaryFormat=CSV"
+	IORRanks Format = "saveRankPerformanceDetailsCSV"
 )
 
 // Output is a request for the result in a file. The path "-" is standard output.
@@ -79,7 +85,7 @@ type Test struct {
 
 	Write, Read           bool
 	CheckWrite, CheckRead bool
-	Pattern               string
+	Pattern               pattern.Type
 	Seed                  int64 // 0 for a random one
 	Iterations            int
 	Deadline, Duration    time.Duration
@@ -92,6 +98,10 @@ type Test struct {
 	RequireDirect bool
 
 	Keep, KeepOnError, Existing, Force bool
+
+	IOROptions
+	Verbose int
+	Idle    []string // options that were given and have no effect
 }
 
 // Writes reports whether the test changes its files.
@@ -107,13 +117,15 @@ func (t *Test) Layout(tasks int) workload.Layout {
 
 // Queue is the shape of the test's queues.
 func (t *Test) Queue() backend.Config {
-	return backend.Config{Memory: t.Memory, Submit: t.Submit, TransferSize: int(t.TransferSize), Depth: t.IODepth, StagingDepth: t.StagingDepth}
+	return backend.Config{
+		Memory: t.Memory, Submit: t.Submit, TransferSize: int(t.TransferSize), Depth: t.IODepth, StagingDepth: t.StagingDepth,
+		SingleAttempt: t.SingleAttempt, RangeLocks: t.RangeLocks,
+	}
 }
 
 // Command is what a command line asks for.
 type Command struct {
 	Tests         []Test
 	Outputs       []Output
-	Verbose       int
 	Help, Version bool
 }

@@ -22,7 +22,6 @@ func TestDefaultsAndWhatChangesThem(t *testing.T) {
 		"-wkFt 64k":               func(t *Test) { t.Read, t.Keep, t.FilePerTask, t.TransferSize = false, true, true, 64<<10 },
 		"-R -G -5":                func(t *Test) { t.Write, t.CheckRead, t.Prepare, t.Seed = false, true, PrepareNone, -5 },
 		"-W":                      func(t *Test) { t.Write, t.Read, t.CheckWrite, t.Prepare = false, false, true, PrepareNone },
-		"--read=false":            func(t *Test) { t.Read = false },
 		"-D 0.5":                  func(t *Test) { t.Deadline, t.Prepare = 500*time.Millisecond, PrepareNone },
 		"--duration 5m -e -e":     func(t *Test) { t.Duration = 5 * time.Minute },
 		"--posix.odirect":         func(t *Test) { t.ODirectAsked = true },
@@ -39,8 +38,10 @@ func TestDefaultsAndWhatChangesThem(t *testing.T) {
 			TransferSize: 1 << 20, BlockSize: 1 << 30, Segments: 1, Write: true, Read: true, Pattern: "unique", Iterations: 1,
 			ODirect: true, Fsync: true, Cache: Evict, Prepare: PrepareAllocate,
 		}
+		want.OffsetSeed, want.NodeOffset = NoOffsetSeed, 1
 		change(&want)
-		if got, err := Parse(strings.Fields(line)); err != nil || !reflect.DeepEqual(got.Tests, []Test{want}) {
+		want.ReadSwitch = want.Read && !want.CheckRead
+		if got, err := Parse(strings.Fields("gdsbench " + line)); err != nil || !reflect.DeepEqual(got.Tests, []Test{want}) {
 			t.Errorf("%q: got %+v, %v\nwant %+v", line, got.Tests, err, want)
 		}
 	}
@@ -48,33 +49,32 @@ func TestDefaultsAndWhatChangesThem(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for line, want := range map[string]string{
-		"-t 3m":                      "Use -b 1023m",
-		"-t 2g":                      "Use -b 2g",
-		"-t 1001 -s 1":               "not a multiple of 8",
-		"-t 0":                       "-t (--transfer-size): expected more than 0",
-		"-b 16384p":                  "above the limit",
-		"-b 1p -s 1m":                "above the limit of 4 EiB",
-		"-t 1000 -s 1 --odirect":     "multiple of 512 bytes",
-		"-i 0":                       "from 1 to",
-		"-G 4294967295":              "to 2147483647",
-		"--threads 100000":           "from 1 to 4096",
-		"-a mpiio":                   "one of posix, cufile, hipfile, null",
-		"-Fq":                        "'q'",
-		"-o":                         "needs an argument",
-		"-o a@":                      "joined by @",
-		"/data/f":                    "with -o",
-		"--odirect false":            "--odirect=false",
-		"--json --csv":               "expected a file name",
-		"--gpus 1-0 --gpuDirect":     "as in 0,2",
-		"--gpus 0":                   "Add --memory gpu",
-		"--submit sync --iodepth 2":  "only one request",
-		"-a hipfile --iodepth 2":     "Raise --threads",
-		"-a null -R":                 "no data to check",
-		"-r --prepare allocate":      "nothing to read",
-		"--staging-depth 2":          "only to staging",
-		"--write=false --read=false": "turned off",
+		"-t 3m":                     "Use -b 1023m",
+		"-t 2g":                     "Use -b 2g",
+		"-t 1001 -s 1":              "not a multiple of 8",
+		"-t 0":                      "-t (--transfer-size): expected more than 0",
+		"-b 16384p":                 "above the limit",
+		"-b 1p -s 1m":               "above the limit of 4 EiB",
+		"-t 1000 -s 1 --odirect":    "multiple of 512 bytes",
+		"-i 0":                      "from 1 to",
+		"-G 4294967295":             "to 2147483647",
+		"--threads 100000":          "from 1 to 4096",
+		"-a tape":                   "one of posix, cufile, hipfile, null",
+		"-FL":                       "'L'",
+		"-o":                        "needs an argument",
+		"-o a@":                     "joined by @",
+		"/data/f":                   "with -o",
+		"--odirect false":           "--odirect=false",
+		"--json --csv":              "expected a file name",
+		"--gpus 1-0 --gpuDirect":    "as in 0,2",
+		"--gpus 0":                  "Add --memory gpu",
+		"--submit sync --iodepth 2": "only one request",
+		"-a hipfile --iodepth 2":    "Raise --threads",
+		"-a null -R":                "no data to check",
+		"-r --prepare allocate":     "nothing to read",
+		"--staging-depth 2":         "only to staging",
 	} {
-		_, err := Parse(strings.Fields(line))
+		_, err := Parse(strings.Fields("gdsbench " + line))
 		if fault.StatusOf(err) != fault.Usage || !strings.Contains(fault.Describe(err), want) || fault.Remedy(err) == "" {
 			t.Errorf("%q: got %v, want %q", line, err, want)
 		}

@@ -3,6 +3,8 @@ package options
 import (
 	"errors"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -12,62 +14,102 @@ import (
 
 const seeHelp = "gdsbench --help lists the options."
 
-// Parse reads the arguments that follow the program's name.
+// Parse reads a command line that starts with the program's name.
 func Parse(args []string) (Command, error) {
-	d := &draft{}
-	flags := d.flags()
-	if err := flags.Parse(args); err != nil {
+	d := newDraft()
+	d.IOR = filepath.Base(args[0]) == "ior"
+	if err := d.flags.Parse(args[1:]); err != nil {
 		return Command{}, explain(err)
 	}
 	if d.Help || d.Version {
 		return d.Command, nil
 	}
-	if flags.NArg() > 0 {
-		return Command{}, stray(flags.Arg(0))
+	if d.flags.NArg() > 0 {
+		return Command{}, stray(d.flags.Arg(0))
 	}
-	if err := d.resolve(flags.Changed); err != nil {
+	if err := d.addTests(); err != nil {
 		return Command{}, err
 	}
-	d.Tests = []Test{d.Test}
+	d.Outputs = slices.Concat(d.Outputs, d.iorOutputs())
 	return d.Command, nil
 }
 
-func (d *draft) flags() *pflag.FlagSet {
-	flags := pflag.NewFlagSet("gdsbench", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	aliases := map[string]string{}
+func (d *draft) addTests() error {
+	if d.script == "" {
+		return d.addTest()
+	}
+	data, err := readScript(d.script)
+	if err != nil {
+		return err
+	}
+	return d.runScript(d.script, data)
+}
+
+// addTest resolves a copy, so that a script's later tests inherit no defaults.
+func (d *draft) addTest() error {
+	resolved := *d
+	if err := resolved.resolve(); err != nil {
+		return err
+	}
+	d.Tests = append(d.Tests, resolved.Test)
+	return nil
+}
+
+// newDraft has the defaults. Long names ignore case, as directives do.
+func newDraft() *draft {
+	d := &draft{flags: pflag.NewFlagSet("gdsbench", pflag.ContinueOnError)}
+	d.flags.SetOutput(io.Discard)
+	names := map[string]string{}
 	for _, s := range d.sections() {
 		for _, o := range s.options {
-			flag := flags.VarPF(o.value, o.name, o.short, o.help)
+			flag := d.flags.VarPF(o.value, o.name, o.short, o.help)
 			if o.value.Type() == "" {
 				flag.NoOptDefVal = bare
 			}
-			if o.alias != "" {
-				aliases[o.alias] = o.name
+			for _, name := range append(strings.Fields(o.directive), o.name, o.alias) {
+				names[strings.ToLower(name)] = o.name
 			}
 			if o.initial != "" {
 				_ = o.value.Set(o.initial) // a test parses every default
 			}
 		}
 	}
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if canonical, ok := aliases[name]; ok {
+	d.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if canonical, ok := names[strings.ToLower(name)]; ok && name != "" {
 			name = canonical
 		}
 		return pflag.NormalizedName(name)
 	})
-	return flags
+	return d
 }
 
+func (d *draft) given(name string) bool { return d.flags.Changed(name) }
+
 func explain(err error) error {
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		name := "--" + invalid.GetFlag().Name
-		if short := invalid.GetFlag().Shorthand; short != "" {
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		name := "--" + bad.GetFlag().Name
+		if short := bad.GetFlag().Shorthand; short != "" {
 			name = "-" + short + " (" + name + ")"
 		}
-		return fault.New(fault.Usage, "%q is not a valid value for %s: %w", invalid.GetValue(), name, invalid.Unwrap()).Advise(seeHelp)
+		return invalid(name, bad.GetValue(), bad.Unwrap())
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		name := "--" + unknown.GetSpecifiedName()
+		if unknown.GetSpecifiedShortnames() != "" {
+			name = name[1:]
+		}
+		if refusal := notOurs(name); refusal != nil {
+			return refusal
+		}
 	}
 	return fault.New(fault.Usage, "%w", err).Advise(seeHelp)
+}
+
+func invalid(name, text string, err error) error {
+	if fault.StatusOf(err) == fault.Usage {
+		return err // it is complete
+	}
+	return fault.New(fault.Usage, "%q is not a valid value for %s: %w", text, name, err).Advise(seeHelp)
 }
 
 func stray(argument string) error {

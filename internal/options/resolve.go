@@ -18,7 +18,8 @@ const (
 )
 
 // resolve fills in the defaults that depend on other options, and refuses what cannot be run.
-func (d *draft) resolve(given func(name string) bool) error {
+func (d *draft) resolve() error {
+	d.resolveIOR()
 	if d.gpuDirect && d.API == POSIX {
 		d.API = AnyGPUDirect
 	}
@@ -30,23 +31,24 @@ func (d *draft) resolve(given func(name string) bool) error {
 		d.Submit = cmp.Or(d.Submit, backend.Queued)
 	}
 	d.Submit = cmp.Or(d.Submit, backend.Sync)
-	if d.staged() && !given("staging-depth") {
+	if d.staged() && !d.given("staging-depth") {
 		d.StagingDepth = defaultStagingDepth
 	}
-	if given("segments") {
+	if d.given("segments") {
 		d.BlockSize = cmp.Or(d.BlockSize, d.TransferSize)
 	}
 	d.BlockSize = cmp.Or(d.BlockSize, defaultBlockSize)
 	if !d.Write && !d.Read && !d.CheckWrite && !d.CheckRead {
-		d.Write, d.Read = !given("write"), !given("read")
+		d.Write, d.Read = true, true
 	}
-	d.Read = d.Read || d.CheckRead
+	d.ReadSwitch, d.Read = d.Read, d.Read || d.CheckRead
 	if d.Write && d.Deadline == 0 && d.API != Null {
 		d.Prepare = cmp.Or(d.Prepare, PrepareAllocate)
 	}
 	d.Prepare = cmp.Or(d.Prepare, PrepareNone)
-	d.Random, d.ODirectAsked = d.random > 0, d.ODirect && given("odirect")
-	return cmp.Or(d.checkSizes(), d.checkCombinations())
+	d.Random, d.RandomBlocks, d.ODirectAsked = d.random == 1, d.random == 2, d.ODirect && d.given("odirect")
+	d.Idle, d.UniqueDir = d.idleOptions(), d.UniqueDir && d.FilePerTask
+	return cmp.Or(d.checkSizes(), d.checkCombinations(), d.checkIOR())
 }
 
 func (d *draft) staged() bool { return d.API == POSIX && d.Memory != backend.HostMemory }
@@ -85,13 +87,23 @@ func Misaligned(transferSize, alignment int64) error {
 // nearest is the greatest multiple of unit up to n, or else unit.
 func nearest(n, unit int64) string { return units.Flag(max(n-n%unit, unit)) }
 
+// conflict is a combination of options that cannot be run.
+type conflict struct {
+	holds         bool
+	cause, remedy string
+}
+
+func firstConflict(conflicts []conflict) error {
+	for _, c := range conflicts {
+		if c.holds {
+			return fault.New(fault.Usage, "%s", c.cause).Advise("%s", c.remedy)
+		}
+	}
+	return nil
+}
+
 func (d *draft) checkCombinations() error {
-	for _, c := range []struct {
-		wrong         bool
-		cause, remedy string
-	}{
-		{!d.Write && !d.Read && !d.CheckWrite, "both the write and the read are turned off", "Give -w, -r or both."},
-		{d.random > 1, "-z is given more than once", "One -z visits every transfer in random order."},
+	return firstConflict([]conflict{
 		{d.Submit == backend.Sync && d.IODepth > 1, "--submit sync has only one request in flight", "Drop --iodepth and raise --threads, or use --submit queue."},
 		{d.API.GPUDirect() && d.Submit != backend.Sync, "cuFile and hipFile take only one request at a time from each task", "Raise --threads instead of --iodepth."},
 		{d.StagingDepth > 0 && !d.staged(), "--staging-depth applies only to staging", "Add -a posix --memory gpu, or drop it."},
@@ -101,12 +113,7 @@ func (d *draft) checkCombinations() error {
 		{d.API == Null && (d.Memory != backend.HostMemory || d.gpuDirect), "-a null uses no GPU", "Drop --memory and --gpuDirect."},
 		{d.API == Null && d.Prepare != PrepareNone, "-a null has no files to prepare", "Drop --prepare."},
 		{d.RequireDirect && !d.Write && !d.Read, "--require-direct judges timed phases, and -W alone has none", "Use -R."},
-	} {
-		if c.wrong {
-			return fault.New(fault.Usage, "%s", c.cause).Advise("%s", c.remedy)
-		}
-	}
-	return nil
+	})
 }
 
 // CheckRequireDirect fails a test whose options already rule out a direct path.

@@ -19,6 +19,7 @@ const (
 type option struct {
 	short, name string
 	alias       string // IOR's long flag
+	directive   string // IOR's names for it after -O and in scripts, where they are not name
 	value       pflag.Value
 	initial     string // parsed like the user's input
 	rule        string // describes a default that resolve works out
@@ -34,8 +35,12 @@ type section struct {
 type draft struct {
 	Command
 	Test
+	iorDraft
 	gpuDirect bool
 	random    int
+	script    string
+	inScript  bool
+	flags     *pflag.FlagSet
 }
 
 func (d *draft) sections() []section {
@@ -45,30 +50,32 @@ func (d *draft) sections() []section {
 		{"Honest figures", d.honesty()},
 		{"Files", d.files()},
 		{"Output", d.output()},
+		{"From IOR", d.iorWorkload()},
+		{"IOR's reports", d.iorReport()},
 	}
 }
 
 func (d *draft) workload() []option {
 	return []option{
-		{short: "o", name: "file", value: paths(&d.Paths), initial: "testFile", help: "test file; with -F, a@b@c deals tasks over several"},
-		{short: "t", name: "transfer-size", value: size(&d.TransferSize), initial: "1m", help: "bytes in one request"},
-		{short: "b", name: "block-size", value: size(&d.BlockSize), rule: "1g, or -t when -s is given", help: "bytes of one task in one segment"},
-		{short: "s", name: "segments", value: number(&d.Segments, 1, math.MaxInt64), initial: "1", help: "segments in a file"},
-		{short: "F", name: "file-per-task", value: toggle(&d.FilePerTask), help: "one file for each task, not a shared one"},
+		{short: "o", name: "file", directive: "testFile", value: paths(&d.Paths), initial: "testFile", help: "test file; with -F, a@b@c deals tasks over several"},
+		{short: "t", name: "transfer-size", directive: "transferSize", value: size(&d.TransferSize), initial: "1m", help: "bytes in one request"},
+		{short: "b", name: "block-size", directive: "blockSize", value: size(&d.BlockSize), rule: "1g, or -t when -s is given", help: "bytes of one task in one segment"},
+		{short: "s", name: "segments", directive: "segmentCount", value: number(&d.Segments, 1, math.MaxInt64), initial: "1", help: "segments in a file"},
+		{short: "F", name: "file-per-task", directive: "filePerProc", value: toggle(&d.FilePerTask), help: "one file for each task, not a shared one"},
 		{name: "threads", value: number(&d.Threads, 1, maxThreads), initial: "1", help: "tasks in each process"},
-		{short: "w", name: "write", value: toggle(&d.Write), help: "time a write; with none of -w -r -W -R, write and read"},
-		{short: "r", name: "read", value: toggle(&d.Read), help: "time a read"},
-		{short: "z", name: "random", value: counter(&d.random), help: "visit each task's transfers in random order"},
-		{short: "C", name: "reorder", value: toggle(&d.Reorder), help: "read the data of another task, on another node if there is one"},
-		{short: "i", name: "iterations", value: number(&d.Iterations, 1, maxIterations), initial: "1", help: "repeat the test, and give statistics"},
-		{name: "duration", value: duration(&d.Duration), help: "repeat passes until each phase has lasted this long"},
-		{short: "D", name: "deadline", value: duration(&d.Deadline), help: "end a phase after this long; reads stay within what was written"},
+		{short: "w", name: "write", directive: "writeFile", value: toggle(&d.Write), help: "time a write; with none of -w -r -W -R, write and read"},
+		{short: "r", name: "read", directive: "readFile", value: toggle(&d.Read), help: "time a read"},
+		{short: "z", name: "random", directive: "randomOffset", value: counter(&d.random, 2), help: "visit each task's transfers in random order; twice, read random blocks"},
+		{short: "C", name: "reorder", directive: "reorderTasks reorderTasksConstant", value: toggle(&d.Reorder), help: "read the data of another task, on another node if there is one"},
+		{short: "i", name: "iterations", directive: "repetitions", value: number(&d.Iterations, 1, maxIterations), initial: "1", help: "repeat the test, and give statistics"},
+		{name: "duration", value: duration(&d.Duration, "s"), help: "repeat passes until each phase has lasted this long"},
+		{short: "D", name: "deadline", directive: "deadlineForStonewalling", value: duration(&d.Deadline, "s"), help: "end a phase after this long; reads stay within what was written"},
 	}
 }
 
 func (d *draft) dataPath() []option {
 	return []option{
-		{short: "a", name: "api", value: choice(&d.API, POSIX, CuFile, HipFile, Null), initial: "posix", help: "backend; null moves nothing"},
+		{short: "a", name: "api", value: api(&d.API), initial: "posix", help: "backend; null moves nothing"},
 		{name: "gpuDirect", value: toggle(&d.gpuDirect), help: "cufile or hipfile, whichever suits the GPU present"},
 		{name: "memory", value: choice(&d.Memory, backend.HostMemory, backend.GPUMemory, backend.ManagedMemory), rule: "gpu for cufile and hipfile, else host", help: "where buffers live; posix stages to a GPU"},
 		{name: "gpus", value: devices(&d.GPUs), rule: "all", help: "GPUs, dealt over a node's tasks, as in 0,2 or 0-3"},
@@ -80,11 +87,11 @@ func (d *draft) dataPath() []option {
 
 func (d *draft) honesty() []option {
 	return []option{
-		{short: "R", name: "check-read", value: toggle(&d.CheckRead), help: "time a read that checks every byte"},
-		{short: "W", name: "check-write", value: toggle(&d.CheckWrite), help: "check every byte in an untimed pass"},
-		{short: "l", name: "pattern", value: choice(&d.Pattern, "unique"), initial: "unique", help: "data to write"},
-		{short: "G", name: "seed", value: number(&d.Seed, math.MinInt32, math.MaxInt32), rule: "random, or the file's when only reading", help: "seed of the data and of -z"},
-		{name: "odirect", alias: "posix.odirect", value: toggle(&d.ODirect), initial: "true", help: "bypass the page cache; --odirect=false turns it off"},
+		{short: "R", name: "check-read", directive: "checkRead", value: toggle(&d.CheckRead), help: "time a read that checks every byte"},
+		{short: "W", name: "check-write", directive: "checkWrite", value: toggle(&d.CheckWrite), help: "check every byte in an untimed pass"},
+		{short: "l", name: "pattern", alias: "dataPacketType", value: patternType(&d.Pattern), initial: "unique", help: "data to write: unique, or IOR's timestamp, offset, incompressible or random"},
+		{short: "G", name: "seed", directive: "setTimeStampSignature", value: number(&d.Seed, math.MinInt32, math.MaxInt32), rule: "random, or the file's when only reading", help: "seed of the data and of -z"},
+		{name: "odirect", directive: "useO_DIRECT", alias: "posix.odirect", value: toggle(&d.ODirect), initial: "true", help: "bypass the page cache; --odirect=false turns it off"},
 		{short: "e", name: "fsync", value: toggle(&d.Fsync), initial: "true", help: "end each write with a timed fsync; --fsync=false turns it off"},
 		{name: "cache", value: choice(&d.Cache, Evict, Keep), initial: "evict", help: "what happens to cached pages before a read"},
 		{name: "prepare", value: choice(&d.Prepare, PrepareNone, PrepareAllocate, PrepareWrite), rule: "allocate; none with -D or when only reading", help: "lay files out before timing"},
@@ -94,9 +101,9 @@ func (d *draft) honesty() []option {
 
 func (d *draft) files() []option {
 	return []option{
-		{short: "k", name: "keep", value: toggle(&d.Keep), help: "keep the test files"},
-		{short: "K", name: "keep-corrupt", value: toggle(&d.KeepOnError), help: "keep the test files if a check fails"},
-		{short: "E", name: "existing", value: toggle(&d.Existing), help: "write in place: neither replace nor remove the files"},
+		{short: "k", name: "keep", directive: "keepFile", value: toggle(&d.Keep), help: "keep the test files"},
+		{short: "K", name: "keep-corrupt", directive: "keepFileWithError", value: toggle(&d.KeepOnError), help: "keep the test files if a check fails"},
+		{short: "E", name: "existing", directive: "useExistingTestFile", value: toggle(&d.Existing), help: "write in place: neither replace nor remove the files"},
 		{name: "force", value: toggle(&d.Force), help: "write over a file that gdsbench did not write"},
 	}
 }
@@ -105,7 +112,7 @@ func (d *draft) output() []option {
 	return []option{
 		{name: "json", value: output(&d.Outputs, JSON), help: "write the result as JSON; - is standard output"},
 		{name: "csv", value: output(&d.Outputs, CSV), help: "write one CSV row for each phase; - is standard output"},
-		{short: "v", name: "verbose", value: counter(&d.Verbose), help: "report each step and the evidence for the data path; twice, each task too"},
+		{short: "v", name: "verbose", value: counter(&d.Verbose, 255), help: "report each step and the evidence for the data path; twice, each task too"},
 		{name: "version", value: toggle(&d.Version), help: "print the version and the backends of this build"},
 		{short: "h", name: "help", value: toggle(&d.Help), help: "print this list"},
 	}

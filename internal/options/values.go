@@ -1,6 +1,7 @@
 package options
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"gdsbench/internal/pattern"
 	"gdsbench/internal/units"
 )
 
@@ -44,20 +46,56 @@ func parseBool(text string) (bool, error) {
 func toggle(target *bool) value { return parsed("", target, parseBool) }
 
 // counter counts how often a switch is given, unless it comes with a number.
-func counter(target *int) value {
+func counter(target *int, highest int) value {
 	return parsed("", target, func(text string) (int, error) {
-		if text == bare {
-			return *target + 1, nil
+		n, err := strconv.Atoi(text)
+		if on, notBool := parseBool(text); text == bare {
+			n, err = *target+1, nil
+		} else if notBool == nil && on {
+			n, err = 1, nil
+		} else if notBool == nil {
+			n, err = 0, nil
 		}
-		if n, err := strconv.ParseUint(text, 10, 8); err == nil {
-			return int(n), nil
+		if err != nil || n < 0 || n > highest {
+			return 0, fmt.Errorf("expected a count from 0 to %d", highest)
 		}
-		on, err := parseBool(text)
-		if on {
-			return 1, nil
-		}
-		return 0, err
+		return n, nil
 	})
+}
+
+func text(syntax string, target *string) value {
+	return parsed(syntax, target, func(text string) (string, error) { return text, nil })
+}
+
+func bytesOrZero(target *int64) value { return parsed("SIZE", target, units.ParseSize) }
+
+func amount(target *Amount) value {
+	return parsed("SIZE", target, func(text string) (a Amount, err error) {
+		number, isShare := strings.CutSuffix(text, "%")
+		if !isShare {
+			a.Bytes, err = units.ParseSize(text)
+		} else if a.Percent, err = strconv.ParseFloat(strings.TrimSpace(number), 64); err != nil || !(a.Percent >= 0 && a.Percent <= 100) {
+			err = errors.New("expected a size, or a share from 0% to 100%")
+		}
+		return a, err
+	})
+}
+
+// As in IOR, a pattern may be shortened to its first letter.
+func patternType(target *pattern.Type) value {
+	return parsed("NAME", target, func(text string) (pattern.Type, error) {
+		for _, t := range []pattern.Type{pattern.TypeUnique, pattern.TypeTimestamp, pattern.TypeOffset, pattern.TypeIncompressible, pattern.TypeRandom} {
+			if text != "" && strings.HasPrefix(string(t), strings.ToLower(text)) {
+				return t, nil
+			}
+		}
+		return "", errors.New("expected unique, timestamp, offset, incompressible or random")
+	})
+}
+
+func api(target *API) value {
+	ours := choice(target, POSIX, CuFile, HipFile, Null)
+	return value{ours.syntax, func(text string) error { return cmp.Or(notOurs("-a "+text), ours.set(text)) }}
 }
 
 func size(target *int64) value {
@@ -85,7 +123,9 @@ func number[N int | int64](target *N, lowest, highest N) value {
 	})
 }
 
-func duration(target *time.Duration) value { return parsed("TIME", target, units.ParseDuration) }
+func duration(target *time.Duration, bareUnit string) value {
+	return parsed("TIME", target, func(text string) (time.Duration, error) { return units.ParseDuration(text, bareUnit) })
+}
 
 func choice[S ~string](target *S, choices ...S) value {
 	names := make([]string, len(choices))

@@ -3,6 +3,7 @@ package output
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -21,7 +22,10 @@ import (
 
 type writer func(io.Writer, *results.Document) error
 
-var writers = map[options.Format]writer{options.JSON: results.WriteJSON, options.CSV: results.WriteCSV}
+var writers = map[options.Format]writer{
+	options.JSON: results.WriteJSON, options.CSV: results.WriteCSV,
+	options.IORJSON: results.WriteIORJSON, options.IORCSV: results.WriteIORCSV, options.IORRanks: results.WriteIORRanks, options.IORText: results.WriteIORText,
+}
 
 type destination struct {
 	write writer
@@ -33,16 +37,25 @@ type destination struct {
 // Set is all the places where a result goes.
 type Set struct {
 	stdout, stderr io.Writer
-	toStdout       writer // nil for the table
+	toStdout       writer // nil for the form for people
+	forPeople      writer // may be nil
+	live           bool   // it is also written as phases finish
 	files          []destination
 }
 
-// NewSet checks the destinations, and creates none of them.
-func NewSet(outputs []options.Output, stdout, stderr io.Writer) (*Set, error) {
+// NewSet checks the destinations, and creates none of them. Without table, people get only what outputs asks for.
+func NewSet(outputs []options.Output, table bool, stdout, stderr io.Writer) (*Set, error) {
 	s := &Set{stdout: stdout, stderr: stderr}
+	if table {
+		s.forPeople = results.WriteTable
+	}
 	for _, o := range outputs {
 		// Descriptor 1 leads to standard error while gdsbench runs.
 		if fd, ok := target.Descriptor(target.Resolve(o.Path)); o.Path == "-" || ok && fd == unix.Stdout {
+			if o.Format == options.IORText {
+				s.forPeople, s.live = growing(results.WriteIORText), true
+				continue
+			}
 			if s.toStdout != nil {
 				return nil, fault.New(fault.Usage, "two results are to go to standard output").Advise("Give one of them a file name.")
 			}
@@ -61,6 +74,26 @@ func NewSet(outputs []options.Output, stdout, stderr io.Writer) (*Set, error) {
 		s.files = append(s.files, d)
 	}
 	return s, nil
+}
+
+// growing writes only what a form has gained since the last call.
+func growing(form writer) writer {
+	written := 0
+	return func(w io.Writer, doc *results.Document) error {
+		var text bytes.Buffer
+		if err := form(&text, doc); err != nil {
+			return err
+		}
+		n, err := w.Write(text.Bytes()[min(written, text.Len()):])
+		written += n
+		return err
+	}
+}
+
+// Check finds whether a file could be written in the way that results are.
+func Check(path string) error {
+	_, err := check(path)
+	return err
 }
 
 func check(path string) (destination, error) {
@@ -101,6 +134,9 @@ func (s *Set) Paths() (paths []string) {
 
 // Save replaces the regular files, each in one step, so that a killed run leaves whole ones.
 func (s *Set) Save(doc *results.Document) (err error) {
+	if s.live {
+		_ = s.forPeople(s.people(), doc) // Print tries again
+	}
 	for _, d := range s.files {
 		if !d.stream {
 			err = errors.Join(err, d.describe(d.replace(doc)))
@@ -120,15 +156,23 @@ func (s *Set) Finish(doc *results.Document) error {
 	return errors.Join(err, s.Print(doc))
 }
 
-// Print writes to standard output alone. If JSON or CSV goes there, the table goes to standard error.
+// Print writes to standard output alone. If JSON or CSV goes there, the form for people goes to
+// standard error.
 func (s *Set) Print(doc *results.Document) (err error) {
-	if s.toStdout == nil {
-		err = results.WriteTable(s.stdout, doc)
-	} else {
+	if s.forPeople != nil {
+		err = s.forPeople(s.people(), doc)
+	}
+	if s.toStdout != nil {
 		err = s.toStdout(s.stdout, doc)
-		_ = results.WriteTable(s.stderr, doc)
 	}
 	return destination{path: "standard output"}.describe(err)
+}
+
+func (s *Set) people() io.Writer {
+	if s.toStdout != nil {
+		return s.stderr
+	}
+	return s.stdout
 }
 
 func (d destination) describe(err error) error {

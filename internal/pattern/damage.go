@@ -68,19 +68,24 @@ func (d *Damage) Wants(offset int64) bool {
 	return len(d.Extents) < MaxExtents || offset < d.Extents[MaxExtents-1].end()+WordSize
 }
 
-// Examine compares data with what belongs at offset, and records the differences.
-func (d *Damage) Examine(u Unique, data []byte, offset int64) {
-	want := make([]byte, BlockSize)
-	for len(data) > 0 {
+// Examine compares data with what [Spec.Fill] would write, and records the differences.
+func (d *Damage) Examine(s Spec, data []byte, transfer int64, skip int) {
+	const window = 256 * BlockSize
+	expected := make([]byte, min(len(data), window))
+	var want []byte
+	for offset := transfer + int64(skip); len(data) > 0; {
+		if len(want) == 0 {
+			want = expected[:min(len(data), window-int(offset%BlockSize))]
+			s.Fill(want, transfer, int(offset-transfer))
+		}
 		n := piece(offset, len(data))
-		u.Fill(want[:n], offset)
 		if first, end, words := differences(data[:n], want[:n]); words > 0 {
 			d.Words += words
 			if d.Wants(offset + int64(first)) {
-				d.add(d.classify(u, data[:n], offset, first, end))
+				d.add(d.classify(s, data[:n], offset, first, end))
 			}
 		}
-		data, offset = data[n:], offset+int64(n)
+		data, want, offset = data[n:], want[n:], offset+int64(n)
 	}
 }
 
@@ -105,7 +110,7 @@ func differences(got, want []byte) (first, end int, words int64) {
 }
 
 // classify explains got, a piece of one block whose bytes from first to end hold all that is wrong.
-func (d *Damage) classify(u Unique, got []byte, offset int64, first, end int) Extent {
+func (d *Damage) classify(s Spec, got []byte, offset int64, first, end int) Extent {
 	from, to := first&^(WordSize-1), (end+WordSize-1)&^(WordSize-1)
 	whole := Extent{Offset: offset + int64(from), Length: int64(to - from)}
 	switch {
@@ -115,7 +120,7 @@ func (d *Damage) classify(u Unique, got []byte, offset int64, first, end int) Ex
 		whole.Kind = Undelivered
 	case d.trace(got, offset, from, to):
 		whole.Kind, whole.origin = Misplaced, d.recent
-		if d.recent.pattern.Seed != u.Seed {
+		if d.recent.pattern.Seed != s.Seed {
 			whole.Kind = OtherRun
 		}
 		if _, _, ok := Identify(got); ok && from < HeaderSize {

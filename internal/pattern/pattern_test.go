@@ -72,7 +72,7 @@ func TestEveryByteIsChecked(t *testing.T) {
 	for i := range data {
 		data[i] ^= 0x10
 		var d Damage
-		d.Examine(u, data, 4000)
+		d.Examine(Spec{Seed: u.Seed, File: u.File}, data, 4000, 0)
 		if want := (Extent{Offset: 4000 + int64(i), Length: 1, Kind: Damaged}); u.Matches(data, 4000) || d.Words != 1 || !slices.Equal(d.Extents, []Extent{want}) {
 			t.Fatalf("byte %d: got %+v", i, d)
 		}
@@ -133,7 +133,7 @@ func TestDamageIsNamed(t *testing.T) {
 			copy(data[c.offset:], c.with)
 			var d Damage
 			for offset := 0; offset < len(data); offset += transfer {
-				d.Examine(u, data[offset:][:transfer], int64(offset))
+				d.Examine(Spec{Seed: u.Seed, File: u.File}, data[offset:][:transfer], int64(offset), 0)
 			}
 			if len(d.Extents) != 1 {
 				t.Fatalf("%s in transfers of %d: got %+v", c.kind, transfer, d.Extents)
@@ -148,10 +148,35 @@ func TestDamageIsNamed(t *testing.T) {
 func TestDamageKeepsTheLowestExtents(t *testing.T) {
 	var d Damage
 	for _, block := range rand.New(rand.NewPCG(1, 1)).Perm(100) {
-		d.Examine(Unique{Seed: 1}, make([]byte, 64), int64(2*block*BlockSize+64))
+		d.Examine(Spec{Seed: 1}, make([]byte, 64), int64(2*block*BlockSize), 64)
 	}
 	if d.Words != 800 || len(d.Extents) != MaxExtents || d.Extents[0].Offset != 64 || d.Extents[MaxExtents-1].Offset != 30*BlockSize+64 {
 		t.Errorf("got %+v", d)
+	}
+}
+
+func TestIORsPatterns(t *testing.T) {
+	// Words of a file from IOR with two ranks and -G 42 -b 16k -t 8k: at bytes 0, 8 and 28672.
+	for kind, want := range map[Type][3]uint64{
+		TypeTimestamp:      {0x2a, 0x2b, 0x10000022a},
+		TypeOffset:         {0, 0x2b, 0x10000c000},
+		TypeIncompressible: {0, 0x289a27a537588045, 0x10000c000},
+		TypeRandom:         {0x1042ebb2f140c4f4, 0x1dae4d5fbae189e, 0x1258866c00eab5f7},
+	} {
+		first, second, part := make([]byte, 8192), make([]byte, 8192), make([]byte, 4104)
+		other := Spec{Type: kind, Seed: 42, Task: 1}
+		Spec{Type: kind, Seed: 42}.Fill(first, 0, 0)
+		other.Fill(second, 16384, 0)
+		other.Refill(second, 24576)
+		other.Fill(part, 24576, 4088)
+		if got := [3]uint64{le.Uint64(first), le.Uint64(first[8:]), le.Uint64(second[4096:])}; got != want || !bytes.Equal(part, second[4088:]) || !other.Matches(second, 24576, 0) {
+			t.Errorf("%s: got %x", kind, got)
+		}
+		second[8191]++
+		var d Damage
+		if d.Examine(other, second, 24576, 0); other.Matches(second, 24576, 0) || !slices.Equal(d.Extents, []Extent{{Offset: 24576 + 8191, Length: 1, Kind: Damaged}}) {
+			t.Errorf("%s: got %+v", kind, d)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"cmp"
 	"errors"
 
 	"gdsbench/backend"
@@ -13,7 +14,7 @@ import (
 const windowSize = 256 * units.KiB
 
 // gpuMemory works with kernels. Data passes through window, on the host, only to name damage that
-// a kernel found, or on a GPU for which there are no kernels.
+// a kernel found, or when the host is to do the work.
 type gpuMemory struct {
 	buffers *backend.Buffers
 	stream  *gpuruntime.Stream
@@ -39,7 +40,11 @@ func (m *gpuMemory) loadKernels() (err error) {
 	if m.kernels, err = kernels.NewPattern(m.buffers.GPU, m.stream); err != nil {
 		return err
 	}
-	span := m.span(0, pattern.Unique{}, 0)
+	return cmp.Or(m.prove(pattern.Spec{Type: pattern.TypeUnique}), m.prove(pattern.Spec{Type: pattern.TypeTimestamp}))
+}
+
+func (m *gpuMemory) prove(s pattern.Spec) error {
+	span := m.span(0, s, 0)
 	if err := m.poison(0); err != nil {
 		return err
 	}
@@ -54,17 +59,20 @@ func (m *gpuMemory) loadKernels() (err error) {
 	return err
 }
 
-func (m *gpuMemory) span(slot int, u pattern.Unique, offset int64) kernels.Span {
-	return kernels.Span{Buffer: m.buffers.DeviceSlot(slot), Size: m.buffers.Size, Offset: offset, Seed: u.Seed, File: u.File}
+func (m *gpuMemory) span(slot int, s pattern.Spec, offset int64) kernels.Span {
+	return kernels.Span{Buffer: m.buffers.DeviceSlot(slot), Size: m.buffers.Size, Offset: offset, Type: string(s.Type), Seed: s.Seed, File: s.File, Task: s.Task}
 }
 
-func (m *gpuMemory) fill(slot int, u pattern.Unique, offset int64) error {
-	if m.kernels != nil {
-		return m.kernels.Fill(m.span(slot, u, offset))
+func (m *gpuMemory) fill(slot int, s pattern.Spec, offset int64, again bool) error {
+	switch {
+	case again && s.Type == pattern.TypeTimestamp:
+		return nil
+	case m.kernels != nil:
+		return m.kernels.Fill(m.span(slot, s, offset))
 	}
 	for done := 0; done < m.buffers.Size; done += windowSize {
 		part := m.window[:min(windowSize, m.buffers.Size-done)]
-		u.Fill(part, offset+int64(done))
+		s.Fill(part, offset, done)
 		if err := errors.Join(m.stream.ToDevice(m.buffers.DeviceSlot(slot)+gpuruntime.Pointer(done), part), m.stream.Wait()); err != nil {
 			return err
 		}
@@ -72,10 +80,10 @@ func (m *gpuMemory) fill(slot int, u pattern.Unique, offset int64) error {
 	return nil
 }
 
-func (m *gpuMemory) check(slot int, u pattern.Unique, offset int64, damage *pattern.Damage) error {
-	span := m.span(slot, u, offset)
+func (m *gpuMemory) check(slot int, s pattern.Spec, offset int64, damage *pattern.Damage) error {
+	span := m.span(slot, s, offset)
 	if m.kernels == nil {
-		return m.examine(span, offset, offset+int64(span.Size), damage)
+		return m.examine(s, span, offset, offset+int64(span.Size), damage)
 	}
 	verdict, err := m.kernels.Verify(span)
 	if err != nil || verdict.WrongWords == 0 {
@@ -83,7 +91,7 @@ func (m *gpuMemory) check(slot int, u pattern.Unique, offset int64, damage *patt
 	}
 	words := damage.Words + verdict.WrongWords
 	if damage.Wants(verdict.First) {
-		err = m.examine(span, max(blockStart(verdict.First), offset), verdict.End, damage)
+		err = m.examine(s, span, max(blockStart(verdict.First), offset), verdict.End, damage)
 	}
 	damage.Words = words
 	return err
@@ -93,15 +101,14 @@ func blockStart(offset int64) int64 { return offset - offset%pattern.BlockSize }
 
 // examine checks the part of span from one file offset to another on the host, in windows that end
 // where blocks do.
-func (m *gpuMemory) examine(span kernels.Span, from, to int64, damage *pattern.Damage) error {
-	u := pattern.Unique{Seed: span.Seed, File: span.File}
+func (m *gpuMemory) examine(s pattern.Spec, span kernels.Span, from, to int64, damage *pattern.Damage) error {
 	for from < to {
 		part := m.window[:min(blockStart(from)+windowSize, span.Offset+int64(span.Size))-from]
 		if err := errors.Join(m.stream.ToHost(part, span.Buffer+gpuruntime.Pointer(from-span.Offset)), m.stream.Wait()); err != nil {
 			return err
 		}
-		if !u.Matches(part, from) {
-			damage.Examine(u, part, from)
+		if skip := int(from - span.Offset); !s.Matches(part, span.Offset, skip) {
+			damage.Examine(s, part, span.Offset, skip)
 		}
 		from += int64(len(part))
 	}

@@ -11,8 +11,9 @@ import (
 
 // memory is the work that differs between host and GPU buffers.
 type memory interface {
-	fill(slot int, u pattern.Unique, offset int64) error
-	check(slot int, u pattern.Unique, offset int64, damage *pattern.Damage) error
+	// again is set if the slot holds what the last fill left.
+	fill(slot int, s pattern.Spec, offset int64, again bool) error
+	check(slot int, s pattern.Spec, offset int64, damage *pattern.Damage) error
 	poison(slot int) error
 	close() error
 }
@@ -33,14 +34,16 @@ type Payload struct {
 	OnDamage func()
 
 	memory  memory
-	pattern pattern.Unique
+	pattern pattern.Spec
+	size    int
 	holds   []int64
-	tiny    bool
+	filled  []bool
+	placed  bool // the data of another offset is sure to differ
 }
 
-// New prepares for buffers.
-func New(buffers *backend.Buffers) (*Payload, error) {
-	p := &Payload{holds: make([]int64, buffers.Slots), tiny: buffers.Size < pattern.HeaderSize}
+// New prepares for buffers. With onHost set, the host makes and checks even the data of GPU buffers.
+func New(buffers *backend.Buffers, onHost bool) (*Payload, error) {
+	p := &Payload{holds: make([]int64, buffers.Slots), filled: make([]bool, buffers.Slots), size: buffers.Size}
 	if buffers.Device == 0 {
 		p.memory = hostMemory{buffers}
 		return p, nil
@@ -49,7 +52,9 @@ func New(buffers *backend.Buffers) (*Payload, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.memory = gpu
+	if p.memory = gpu; onHost {
+		return p, nil
+	}
 	if err := gpu.loadKernels(); errors.Is(err, kernels.ErrNoCode) {
 		p.OnHost = err
 	} else if err != nil {
@@ -58,9 +63,12 @@ func New(buffers *backend.Buffers) (*Payload, error) {
 	return p, nil
 }
 
-// Begin starts a phase on a file with the pattern u.
-func (p *Payload) Begin(u pattern.Unique, check bool) error {
-	p.pattern, p.Damage = u, pattern.Damage{}
+// Begin starts a phase.
+func (p *Payload) Begin(s pattern.Spec, check bool) error {
+	// IOR's patterns repeat, and a tiny transfer of unique can lie within a header.
+	_, unique := s.Unique()
+	p.pattern, p.Damage, p.placed = s, pattern.Damage{}, unique && p.size >= pattern.HeaderSize
+	clear(p.filled)
 	for slot := range p.holds {
 		p.holds[slot] = unknown
 		if check {
@@ -74,14 +82,15 @@ func (p *Payload) Begin(u pattern.Unique, check bool) error {
 
 // Fill gives a slot the data for offset.
 func (p *Payload) Fill(slot int, offset int64) error {
-	p.holds[slot] = offset
-	return p.memory.fill(slot, p.pattern, offset)
+	again := p.filled[slot]
+	p.holds[slot], p.filled[slot] = offset, true
+	return p.memory.fill(slot, p.pattern, offset, again)
 }
 
-// Arm poisons a slot that could pass a check at offset without being read into. The data of any
-// other offset fails as it is, unless a transfer is so small that it can lie within a header.
+// Arm poisons a slot that could pass a check at offset without being read into.
 func (p *Payload) Arm(slot int, offset int64) error {
-	if held := p.holds[slot]; held == poisoned || held != unknown && held != offset && !p.tiny {
+	p.filled[slot] = false
+	if held := p.holds[slot]; held == poisoned || held != unknown && held != offset && p.placed {
 		return nil
 	}
 	p.holds[slot] = poisoned
@@ -107,14 +116,18 @@ func (p *Payload) Close() error { return p.memory.close() }
 
 type hostMemory struct{ buffers *backend.Buffers }
 
-func (m hostMemory) fill(slot int, u pattern.Unique, offset int64) error {
-	u.Fill(m.buffers.HostSlot(slot), offset)
+func (m hostMemory) fill(slot int, s pattern.Spec, offset int64, again bool) error {
+	if again {
+		s.Refill(m.buffers.HostSlot(slot), offset)
+	} else {
+		s.Fill(m.buffers.HostSlot(slot), offset, 0)
+	}
 	return nil
 }
 
-func (m hostMemory) check(slot int, u pattern.Unique, offset int64, damage *pattern.Damage) error {
-	if data := m.buffers.HostSlot(slot); !u.Matches(data, offset) {
-		damage.Examine(u, data, offset)
+func (m hostMemory) check(slot int, s pattern.Spec, offset int64, damage *pattern.Damage) error {
+	if data := m.buffers.HostSlot(slot); !s.Matches(data, offset, 0) {
+		damage.Examine(s, data, offset, 0)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ func everywhere(t *testing.T, size int, test func(t *testing.T, p *Payload, host
 	on := func(t *testing.T, memory backend.Memory, gpu *gpuruntime.Context) {
 		b, err := backend.NewBuffers(backend.Config{Memory: memory, TransferSize: size, Depth: 1}, gpu, true)
 		testenv.Must(t, err)
-		p, err := New(b)
+		p, err := New(b, false)
 		testenv.Must(t, err)
 		test(t, p, b.HostSlot(0), func() {
 			if gpu != nil {
@@ -55,7 +55,7 @@ func TestGPUAndHostReadsCannotPassOnOldContents(t *testing.T) {
 				testenv.Must(t, p.Check(0, offset))
 				return p.Damage.Words - before
 			}
-			testenv.Must(t, errors.Join(p.Begin(u, false), p.Fill(0, 0), p.Begin(u, true)))
+			testenv.Must(t, errors.Join(p.Begin(pattern.Spec{Seed: u.Seed, File: u.File}, false), p.Fill(0, 0), p.Begin(pattern.Spec{Seed: u.Seed, File: u.File}, true)))
 			for i, c := range []struct {
 				offset  int64
 				arrives bool
@@ -72,7 +72,7 @@ func TestGPUAndHostNameTheSameDamage(t *testing.T) {
 	const size, offset = 1<<20 + 40, 4096 + 512
 	u := pattern.Unique{Seed: 3, File: 1}
 	everywhere(t, size, func(t *testing.T, p *Payload, host []byte, deliver func()) {
-		testenv.Must(t, p.Begin(u, true))
+		testenv.Must(t, p.Begin(pattern.Spec{Seed: u.Seed, File: u.File}, true))
 		u.Fill(host, offset)
 		pattern.Unique{Seed: 4, File: 1}.Fill(host[8192-offset:][:4096], 8192)
 		clear(host[600_000:][:512])
@@ -97,7 +97,7 @@ func TestGPUAndHostNameTheSameDamage(t *testing.T) {
 
 func TestGPUAndHostFillAndCheckAllocateNothing(t *testing.T) {
 	everywhere(t, 8192, func(t *testing.T, p *Payload, _ []byte, _ func()) {
-		testenv.Must(t, p.Begin(pattern.Unique{Seed: 1}, true))
+		testenv.Must(t, p.Begin(pattern.Spec{Seed: 1}, true))
 		n := testing.AllocsPerRun(50, func() {
 			testenv.Must(t, errors.Join(p.Arm(0, 0), p.Fill(0, 0), p.Check(0, 0)))
 		})

@@ -11,6 +11,7 @@ import (
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/engine"
 	"gdsbench/internal/host"
+	"gdsbench/internal/oplog"
 	"gdsbench/internal/payload"
 )
 
@@ -25,6 +26,13 @@ type task struct {
 	queue    backend.Queue
 	payload  *payload.Payload
 	engine   *engine.Engine
+
+	// Only with some of IOR's options.
+	prefillQueue backend.Queue
+	prefiller    *engine.Engine
+	ballast      *backend.Buffers
+	list         []int64
+	log          *oplog.Log
 
 	job    engine.Job // of the present pass
 	cached []bool     // samples from before it
@@ -68,11 +76,16 @@ func (c crew) each(work func(*task) error) error {
 func (c crew) dismiss() error {
 	return c.each(func(k *task) (err error) {
 		close(k.work)
-		if k.payload != nil {
-			err = k.payload.Close()
+		if err = k.closeLog(); k.payload != nil {
+			err = cmp.Or(err, k.payload.Close())
 		}
-		if k.queue != nil {
-			err = cmp.Or(err, k.queue.Close())
+		for _, queue := range []backend.Queue{k.queue, k.prefillQueue} {
+			if queue != nil {
+				err = cmp.Or(err, queue.Close())
+			}
+		}
+		if k.ballast != nil {
+			err = cmp.Or(err, k.ballast.Close())
 		}
 		return err
 	})
@@ -89,14 +102,14 @@ func (k *task) bind(gpus *gpuruntime.Runtime, index int) (err error) {
 // After the first wrong data a pass goes on for this long, to see how far the damage reaches.
 const damageGrace = time.Second
 
-func (k *task) equip(b backend.Backend, config backend.Config, stop *atomic.Bool) (err error) {
+func (k *task) equip(b backend.Backend, config backend.Config, patternOnHost bool, stop *atomic.Bool) (err error) {
 	if node, known := host.System.ThreadNode(); known {
 		k.numaNode = &node
 	}
 	if k.queue, err = b.NewQueue(config, k.gpu); err != nil {
 		return err
 	}
-	if k.payload, err = payload.New(k.queue.Buffers()); err != nil {
+	if k.payload, err = payload.New(k.queue.Buffers(), patternOnHost); err != nil {
 		return err
 	}
 	k.payload.OnDamage = func() { time.AfterFunc(damageGrace, func() { stop.Store(true) }) }

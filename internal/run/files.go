@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"sync"
 
@@ -13,6 +12,8 @@ import (
 	"gdsbench/internal/group"
 	"gdsbench/internal/host"
 	"gdsbench/internal/options"
+	"gdsbench/internal/output"
+	"gdsbench/internal/pattern"
 	"gdsbench/internal/target"
 )
 
@@ -68,34 +69,76 @@ func (s *fileSet) close(keep bool) (err error) {
 	return err
 }
 
+// forget follows close, before other files are added.
+func (s *fileSet) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.all = nil
+}
+
 // fileOf is the file that a task of this process writes.
 func (t *test) fileOf(k *task) *target.File {
 	return t.files.all[(k.number-t.firstTask())%len(t.files.all)]
 }
 
-func (t *test) inspectFiles() error {
-	count := 1
+// inspectAll finds what would be refused in any iteration, and holds on to the files of the first.
+func (t *test) inspectAll() error {
+	if t.PerOpPrefix != "" && t.share() > 0 {
+		if err := output.Check(t.logName(t.firstTask(), 0, backend.Write)); err != nil {
+			return fault.New(fault.Usage, "cannot write savePerOpDataCSV to %s-*: %w", t.PerOpPrefix, err).Advise("Give a prefix in a directory that exists.")
+		}
+	}
+	for iteration := t.Iterations - 1; iteration > 0 && t.MultiFile && !t.stop.Load(); iteration-- {
+		if err := cmp.Or(t.inspectFiles(iteration), t.files.close(true)); err != nil {
+			return err
+		}
+	}
+	return t.inspectFiles(0)
+}
+
+func (t *test) inspectFiles(iteration int) error {
+	t.files.forget()
+	count := t.share()
 	switch {
 	case t.API == options.Null:
 		return nil
-	case t.FilePerTask:
-		count = t.Threads
+	case !t.FilePerTask:
+		count = min(count, 1)
+	}
+	rules := target.Rules{
+		Write: t.Writes(), Existing: t.Existing, Force: t.Force, Exclusive: t.Exclusive,
+		IOR: t.IOR, Headless: t.Pattern != pattern.TypeUnique, OwnDirectory: t.UniqueDir,
 	}
 	for task := t.firstTask(); task < t.firstTask()+count; task++ {
-		spec := target.Spec{Path: t.layout.FileName(t.Paths, task), Index: t.layout.FileIndex(task), Size: t.layout.FileSize(), Owner: t.FilePerTask || t.leads()}
-		f, err := target.Inspect(spec, target.Rules{Write: t.Writes(), Existing: t.Existing, Force: t.Force, Exclusive: t.Exclusive})
+		spec := target.Spec{Path: t.fileName(task, iteration), Index: t.layout.FileIndex(task), Size: t.sizeNeeded(), Owner: t.FilePerTask || t.leads()}
+		f, err := target.Inspect(spec, rules)
 		t.files.add(f)
-		if slices.ContainsFunc(t.Reserved, f.Is) {
-			return fault.New(fault.Usage, "the result would replace the test file %s", f.Path).Advise("Give --json and --csv files of their own.")
+		if slices.ContainsFunc(t.Reserved, f.Is) || t.StatusFile != "" && f.Is(t.StatusFile) {
+			return fault.New(fault.Usage, "the result would replace the test file %s", f.Path).Advise("Give results files of their own.")
 		}
 		if err != nil {
 			return err
 		}
+		if t.IOR && t.Writes() && !t.Existing && f.Exists(0) {
+			t.notices.add(onlyWrites, warnReplaced, "the file %s exists already and will be deleted", f.Path)
+		}
 	}
-	if !t.Writes() || t.Prepare == options.PrepareNone && t.Deadline > 0 {
+	if !t.Writes() || t.Prepare == options.PrepareNone && (t.Deadline > 0 || t.WearOutIterations > 0) {
 		return nil
 	}
 	return target.CheckSpace(t.files.all)
+}
+
+// sizeNeeded is 0 for a read that may well end before its file does.
+func (t *test) sizeNeeded() int64 {
+	switch {
+	case t.Writes():
+	case t.RandomBlocks:
+		return t.BlockSize
+	case t.earlierCount > 0, t.WearOutIterations > 0, t.IOR && t.Deadline > 0:
+		return 0
+	}
+	return t.layout.FileSize()
 }
 
 // decideODirect turns O_DIRECT off for the whole job if any file cannot have it and nobody asked for it.
@@ -139,71 +182,4 @@ func (t *test) obstacleToODirect(f *target.File) (obstacle, err error) {
 		return options.Misaligned(t.TransferSize, alignment), nil
 	}
 	return nil, nil
-}
-
-// prepare makes the files new and lays them out, untimed.
-func (t *test) prepare() error {
-	t.written = nil
-	if t.API == options.Null {
-		return nil
-	}
-	t.logf(1, "preparing files (%s)", t.Prepare)
-	err := t.step(func() error {
-		return t.crew.each(func(k *task) error {
-			if f := t.fileOf(k); f.Owner && (t.FilePerTask || k.number == 0) {
-				return t.layOut(f)
-			}
-			return nil
-		})
-	})
-	if err != nil || t.Prepare != options.PrepareWrite {
-		return err
-	}
-	// Under a timed write lies data of another seed, so that a lost write cannot pass a check.
-	p := pass{access: backend.Write, seed: t.seed, fsync: true}
-	if t.Write {
-		p.seed = -t.seed
-	}
-	_, err = t.measure(p)
-	return err
-}
-
-func (t *test) layOut(f *target.File) error {
-	if err := f.Renew(); err != nil {
-		return err
-	}
-	if t.Prepare != options.PrepareNone {
-		err := f.Allocate(&t.stop)
-		switch {
-		case !errors.Is(err, target.ErrNoAllocation) && err != nil:
-			return err
-		case err != nil && t.Prepare == options.PrepareAllocate:
-			t.notices.add(onlyWrites, warnUnallocated, "%v, so the timed write also allocated blocks; --prepare write avoids that", err)
-		}
-	}
-	return f.Settle()
-}
-
-// evict drops the cached pages of the files that this process is about to read.
-func (t *test) evict() error {
-	if t.Cache == options.Keep || t.API == options.Null {
-		return nil
-	}
-	return t.step(func() error {
-		return t.crew.each(func(k *task) error {
-			if !t.FilePerTask && k.number != t.firstTask() {
-				return nil
-			}
-			path := t.layout.FileName(t.Paths, t.source(k.number))
-			return inOrder(func() error { return t.see(path) }, func() error { return host.Evict(path) })
-		})
-	})
-}
-
-// see checks that a file of another process's is there for this one too.
-func (t *test) see(path string) error {
-	if t.Group.Size() == 1 || t.API == options.Null {
-		return nil
-	}
-	return target.Visible(path)
 }

@@ -9,6 +9,7 @@ import (
 	"gdsbench/internal/engine"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
+	"gdsbench/internal/options"
 	"gdsbench/internal/units"
 	"gdsbench/results"
 )
@@ -27,6 +28,12 @@ func (t *test) timed(access backend.Access) error {
 		t.Save()
 		if verdict = t.corruption(&phase.Verification); t.RequireDirect && err == nil {
 			verdict = cmp.Or(verdict, notDirect(access, m.observed()))
+		}
+		if err == nil && access == backend.Write && t.iteration == 0 && t.StatusFile != "" {
+			verdict = cmp.Or(verdict, t.saveStatus(phase.Stonewall.MaxOperations))
+		}
+		if err == nil {
+			verdict = cmp.Or(verdict, t.fatal(phase.Warnings))
 		}
 	}
 	if err = cmp.Or(group.Announce(t.Group, verdict, 0), err); err == nil && access == backend.Write {
@@ -72,13 +79,16 @@ func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
 		DataPath: string(observed.Path), DataPathEvidence: observed.Evidence,
 	}
 	t.phases++
-	if t.seedKnown || t.Random {
+	if t.seedKnown || (t.Random || t.RandomBlocks) && t.OffsetSeed == options.NoOffsetSeed {
 		phase.Seed = new(t.seed)
 	}
 	phase.Tasks = make([]results.Task, 0, t.layout.Tasks)
+	var stages engine.Stages
 	for i := range m.reports {
-		phase.Tasks = append(phase.Tasks, m.reports[i].Tasks...)
+		phase.Tasks, stages = append(phase.Tasks, m.reports[i].Tasks...), widen(stages, m.reports[i].Stages, 0)
 	}
+	phase.OpenSeconds, phase.TransferSeconds, phase.CloseSeconds = length(stages.Opening), length(stages.Moving), length(stages.Closing)
+	phase.Stonewall = m.reports[0].Stonewall
 	phase.Hosts = m.hosts(t.placement.Nodes, phase.Status != results.Failed)
 	for _, h := range phase.Hosts {
 		phase.Seconds, phase.CPUSeconds = max(phase.Seconds, h.Seconds), phase.CPUSeconds+h.CPUSeconds
@@ -96,7 +106,9 @@ func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
 		phase.IOPS = new(float64(phase.Operations) / phase.Seconds)
 		phase.CPUSecondsPerGiB = new(phase.CPUSeconds / float64(phase.Bytes) * units.GiB)
 	}
-	phase.Warnings = warningsOf(&phase, m, observed)
+	doubts := warningsOf(&phase, m, observed)
+	doubts.findOutliers(phase.Tasks, t.OutlierThreshold.Seconds())
+	phase.Warnings = doubts
 	return phase
 }
 
@@ -106,6 +118,8 @@ func (t *test) stoppedBy(m *measurement, err error) string {
 		return "error"
 	case m.ended(engine.Stopped):
 		return "signal"
+	case !m.ended(engine.TimeUp) && m.any(func(r *report) bool { return r.Limited }):
+		return "count"
 	case !m.ended(engine.TimeUp):
 		return "size"
 	case t.limit() == t.Duration:

@@ -39,7 +39,7 @@ func (t *test) rehearse() error {
 func (t *test) tryOnce(k *task, path string, access backend.Access) error {
 	one := workload.Layout{Tasks: 1, TransferSize: t.TransferSize, BlockSize: t.TransferSize, Segments: 1}
 	k.engine.Reset()
-	if err := k.payload.Begin(pattern.Unique{}, false); err != nil {
+	if err := k.payload.Begin(pattern.Spec{}, false); err != nil {
 		return t.label(err)
 	}
 	file := backend.File{Path: path, Writable: access == backend.Write, Direct: t.ODirect}

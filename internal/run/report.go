@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"time"
 
 	"gdsbench/backend"
@@ -12,12 +13,15 @@ import (
 
 // report is one process's account of a pass. Its size does not depend on the number of requests.
 type report struct {
-	Tasks    []results.Task
-	Observed backend.Observation
-	Ending   engine.Ending
-	Failed   bool
-	Unsynced bool
-	CPU      time.Duration
+	Tasks     []results.Task
+	Observed  backend.Observation
+	Ending    engine.Ending
+	Stages    engine.Stages // since the start
+	Stonewall *results.Stonewall
+	Limited   bool // by a number of transfers
+	Failed    bool
+	Unsynced  bool
+	CPU       time.Duration
 
 	StorageBytes *int64
 	InMemory     bool  // a file system had no storage under it
@@ -36,12 +40,15 @@ func (r *report) bytes() (n int64) {
 	return n
 }
 
-func (t *test) report(p pass, start time.Duration, observe backend.Observer, before, after usage) report {
-	r := report{CPU: after.cpu - before.cpu, Warnings: t.notices.concerning(p.access)}
+func (m *movement) report(observe backend.Observer) report {
+	t, p, start, before, after := m.test, m.pass, m.start, m.before, m.after
+	r := report{CPU: after.cpu - before.cpu, Warnings: t.notices.concerning(p.access), Stonewall: m.stonewall}
 	accounting := host.Exact
 	for _, k := range t.crew {
 		samples := &k.engine.Samples
 		r.Tasks = append(r.Tasks, t.describeTask(k, p.access, start))
+		r.Stages = widen(r.Stages, samples.Stages, start)
+		r.Limited = r.Limited || k.job.Limit > 0 && k.engine.Issued() == k.job.Limit
 		r.Ending, r.Failed = max(r.Ending, samples.Ending), r.Failed || k.failed
 		r.Unsynced = r.Unsynced || p.access == backend.Write && !samples.Synced
 		r.CachedBefore += t.cachedBytes(k)
@@ -95,7 +102,8 @@ func (r *report) trust(counted int64, accounting host.Accounting, odirect bool) 
 func (t *test) describeTask(k *task, access backend.Access, start time.Duration) results.Task {
 	task := results.Task{
 		Task: k.number, Rank: t.Group.Rank(), Host: host.Identify().Name, NUMANode: k.numaNode,
-		Bytes: k.operations(access) * t.TransferSize, Seconds: (k.engine.Samples.Closed - start).Seconds(),
+		Bytes: k.operations(access) * t.TransferSize, Seconds: (k.engine.Samples.Closing.End - start).Seconds(),
+		TransferSeconds: length(k.engine.Samples.Moving),
 	}
 	if t.API != options.Null {
 		task.File = new(k.job.File.Path)
@@ -105,3 +113,13 @@ func (t *test) describeTask(k *task, access backend.Access, start time.Duration)
 	}
 	return task
 }
+
+// widen stretches each stage of all to take in that of one, whose clock is ahead by shift.
+func widen(all, one engine.Stages, shift time.Duration) engine.Stages {
+	join := func(a, b engine.Interval) engine.Interval {
+		return engine.Interval{Start: min(cmp.Or(a.Start, engine.Unlimited), b.Start-shift), End: max(a.End, b.End-shift)}
+	}
+	return engine.Stages{Opening: join(all.Opening, one.Opening), Moving: join(all.Moving, one.Moving), Closing: join(all.Closing, one.Closing)}
+}
+
+func length(i engine.Interval) float64 { return (i.End - i.Start).Seconds() }

@@ -7,7 +7,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"sync/atomic"
 
@@ -29,7 +28,6 @@ type Runner struct {
 	// Exclusive is set if other copies of this process may have the same files, and nothing else keeps them apart.
 	Exclusive bool
 	Log       io.Writer
-	Verbose   int
 
 	interrupt context.Context
 	stop      atomic.Bool
@@ -72,9 +70,3 @@ func (r *Runner) step(work func() error) error {
 }
 
 func (r *Runner) leads() bool { return r.Group.Rank() == 0 }
-
-func (r *Runner) logf(level int, format string, args ...any) {
-	if r.Verbose >= level && r.leads() {
-		fmt.Fprintf(r.Log, format+"\n", args...)
-	}
-}

@@ -47,7 +47,7 @@ func (c *crowd) Gather(data []byte) [][]byte {
 func simulate(tb testing.TB, c *crowd, args ...string) *results.Document {
 	tb.Helper()
 	dir := tb.TempDir()
-	command, err := options.Parse(append(args, "-F", "-o", filepath.Join(dir, "f")))
+	command, err := options.Parse(append(append([]string{"gdsbench"}, args...), "-F", "-o", filepath.Join(dir, "f")))
 	testenv.Must(tb, err)
 	doc := &results.Document{}
 	save := func() {

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"gdsbench/backend"
+	"gdsbench/backend/null"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/host"
+	"gdsbench/internal/pattern"
 	"gdsbench/internal/units"
 )
 
@@ -16,59 +19,59 @@ func (t *test) setUp() error {
 	if err := cmp.Or(t.CheckTotal(t.layout.Tasks), t.CheckRequireDirect()); err != nil {
 		return err
 	}
-	t.planReaders()
+	t.chooseOffsetSeed()
+	t.planReaders(false)
+	t.noteOptions()
+	steps := []func() error{
+		t.loadStatus,
+		func() error { return t.step(t.inspectAll) },
+		func() error { return t.step(t.openBackend) },
+	}
+	if !t.DryRun {
+		steps = append(steps,
+			t.decideODirect,
+			func() error { return t.step(t.startTasks) },
+			// Rings need locked memory too, so buffers take theirs only once all rings exist.
+			func() error { return t.step(t.registerBuffers) },
+			func() error { return t.step(t.rehearse) },
+		)
+	}
+	return inOrder(append(steps, func() error { return t.step(func() error { return t.fatal(t.notices.all()) }) })...)
+}
+
+func (t *test) noteOptions() {
 	if !t.FilePerTask && len(t.Paths) > 1 {
 		t.notices.add(anyAccess, warnUnusedPaths, "@ separates paths in -o, and without -F only the first is used: %s", t.Paths[0])
 	}
-	return inOrder(
-		func() error { return t.step(t.inspectFiles) },
-		func() error { return t.step(t.openBackend) },
-		t.decideODirect,
-		func() error { return t.step(t.startTasks) },
-		// Rings need locked memory too, so buffers take theirs only once all rings exist.
-		func() error { return t.step(t.registerBuffers) },
-		func() error { return t.step(t.rehearse) },
-	)
+	if len(t.Idle) > 0 {
+		t.notices.add(anyAccess, warnNoEffect, "this has no effect: %s", strings.Join(t.Idle, "; "))
+	}
+	if t.NumTasks > t.layout.Tasks {
+		t.notices.add(anyAccess, warnFewerTasks, "-N asks for %d tasks, and the job has %d", t.NumTasks, t.layout.Tasks)
+	}
+	if t.Pattern == pattern.TypeIncompressible {
+		t.notices.add(anyAccess, warnCompressible, "IOR's incompressible pattern compresses about 400 to 1; use -l unique on storage that compresses")
+	}
+	if t.Pattern == pattern.TypeRandom && t.Memory != backend.HostMemory && !t.PatternOnHost {
+		t.notices.add(anyAccess, warnSlowPattern, "a GPU cannot make or check -l random in parallel, which slows writes and -R; use -l unique")
+	}
 }
 
 // firstTask is the number of this process's first task.
 func (t *test) firstTask() int { return t.Group.Rank() * t.Threads }
 
-func (t *test) planReaders() {
-	if !t.Reorder {
-		return
-	}
-	var sameNode int
-	if t.sources, sameNode = t.placement.Reordered(); sameNode > 0 {
-		t.notices.add(onlyReads, warnSameNode, "-C found no other node for %d of %s, so their data may be in their own node's cache",
-			sameNode, units.Plural(t.layout.Tasks, "task"))
-	}
-}
+// share is how many tasks this process has: none if -N leaves it out.
+func (t *test) share() int { return t.placement.Share(t.Group.Rank()) }
 
 func (t *test) openBackend() (err error) {
+	if t.share() == 0 {
+		t.opened.Backend = null.Backend{}
+		return nil
+	}
 	if t.opened, err = t.Open(&t.Test); err != nil {
 		return err
 	}
 	return cmp.Or(t.checkHostMemory(), t.checkGPUs())
-}
-
-// bufferBytes is what one task's slots take.
-func (t *test) bufferBytes() float64 {
-	return float64(t.Queue().Slots()) * float64(max(t.TransferSize, 4*units.KiB))
-}
-
-const lowerBuffers = "Each task has a buffer of -t bytes for every request in flight. Lower -t, --iodepth or --threads."
-
-// Touching more memory than there is would wake the kernel's killer rather than fail.
-func (t *test) checkHostMemory() error {
-	if t.API.GPUDirect() && t.Memory != backend.HostMemory {
-		return nil
-	}
-	needed := t.bufferBytes() * float64(t.placement.Neighbours(t.firstTask()))
-	if available, known := host.AvailableMemory(); known && needed > float64(available) {
-		return fault.New(fault.Usage, "the buffers need %s of host memory, and %s is available", units.Bytes(needed), units.Bytes(available)).Advise(lowerBuffers)
-	}
-	return nil
 }
 
 func (t *test) checkGPUs() error {
@@ -82,7 +85,7 @@ func (t *test) checkGPUs() error {
 		}
 	}
 	needed := map[int]float64{}
-	for i := 0; i < t.Threads && t.Memory != backend.HostMemory; i++ {
+	for i := 0; i < t.share() && t.Memory != backend.HostMemory; i++ {
 		device := gpus.Devices[t.gpuOf(t.firstTask()+i)]
 		if needed[device.Index] += t.bufferBytes(); needed[device.Index] > float64(device.Memory) {
 			return fault.New(fault.Usage, "the buffers need more than the %s of GPU %d", units.Bytes(device.Memory), device.Index).Advise(lowerBuffers)
@@ -107,18 +110,21 @@ func (t *test) gpuOf(task int) int {
 func (t *test) startTasks() error {
 	// A task that had to wait for the Go scheduler would measure that instead of the storage.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), t.Threads+1))
-	if cpus, bound := host.BoundCPUs(); bound && cpus < t.Threads {
+	if cpus, bound := host.BoundCPUs(); bound && cpus < t.share() {
 		t.notices.add(anyAccess, warnFewCPUs, "%d tasks share the %s that their process is bound to; try mpirun --bind-to none or srun --cpus-per-task",
-			t.Threads, units.Plural(cpus, "CPU"))
+			t.share(), units.Plural(cpus, "CPU"))
 	}
-	t.crew = newCrew(t.firstTask(), t.Threads)
+	t.crew = newCrew(t.firstTask(), t.share())
 	return t.crew.each(func(k *task) error {
 		if gpus := t.opened.GPUs; gpus != nil {
 			if err := k.bind(gpus, t.gpuOf(k.number)); err != nil {
 				return t.label(err)
 			}
 		}
-		err := k.equip(t.opened.Backend, t.Queue(), &t.stop)
+		err := cmp.Or(k.equip(t.opened.Backend, t.Queue(), t.PatternOnHost, &t.stop), t.takeBallast(k))
+		if err == nil && t.Prefill > 0 && t.Write {
+			err = t.equipPrefill(k)
+		}
 		if err == nil && k.payload.OnHost != nil {
 			t.notices.add(anyAccess, warnHostPattern, "this build has %v, so data was made and checked on the host and copied, which slows writes and -R", k.payload.OnHost)
 		}

@@ -3,11 +3,13 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
 
 	"gdsbench/backend"
+	"gdsbench/internal/fault"
 	"gdsbench/internal/units"
 	"gdsbench/results"
 )
@@ -30,6 +32,14 @@ const (
 	warnFewCPUs      = "few_cpus"
 	warnSameNode     = "same_node"
 	warnUnusedPaths  = "unused_paths"
+	warnNoEffect     = "no_effect"
+	warnFewerTasks   = "fewer_tasks"
+	warnReplaced     = "replaced_file"
+	warnNoStatus     = "no_status_file"
+	warnPrefill      = "prefill"
+	warnSlowPattern  = "slow_pattern"
+	warnOutlier      = "outlier"
+	warnCompressible = "compressible"
 )
 
 const (
@@ -71,6 +81,27 @@ func (n *notices) concerning(access backend.Access) warnings {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.Clone(n.byAccess[access])
+}
+
+func (n *notices) all() warnings {
+	all := warnings{}
+	for _, w := range slices.Concat(n.concerning(backend.Write), n.concerning(backend.Read)) {
+		all.add(w.Code, "%s", w.Message)
+	}
+	return all
+}
+
+// ofIORsDefaults are the warnings that an ordinary IOR job earns, and that IOR does not give.
+var ofIORsDefaults = []string{warnTooShort, warnCachedRead, warnCachedWrite, warnCacheUnknown, warnUnsynced, warnStraggler, warnPrefill, warnCompressible}
+
+// fatal applies --warningAsErrors.
+func (t *test) fatal(all warnings) error {
+	for _, w := range all {
+		if t.WarningsAsErrors && (!t.IOR || !slices.Contains(ofIORsDefaults, w.Code)) {
+			return fault.New(fault.CheckUnmet, "--warningAsErrors is set, and there is the warning %s", w.Code).Advise("%s", w.Message)
+		}
+	}
+	return nil
 }
 
 // warnings has each code once.
@@ -175,6 +206,21 @@ func (w *warnings) findStraggler(tasks []results.Task) {
 		others = fmt.Sprintf("; %d of %d tasks were under two thirds of that", slow, len(tasks))
 	}
 	w.add(warnStraggler, "%s moved %s/s, and the median task %s/s%s", nameTask(byRate[0]), units.Bytes(rate(byRate[0])), units.Bytes(median), others)
+}
+
+// findOutliers is IOR's -j.
+func (w *warnings) findOutliers(tasks []results.Task, threshold float64) {
+	if threshold == 0 {
+		return
+	}
+	var mean float64
+	for i := range tasks {
+		mean += tasks[i].Seconds / float64(len(tasks))
+	}
+	distance := func(k results.Task) float64 { return math.Abs(k.Seconds - mean) }
+	if far := slices.MaxFunc(tasks, func(a, b results.Task) int { return cmp.Compare(distance(a), distance(b)) }); distance(far) > threshold {
+		w.add(warnOutlier, "%s took %.3f s, and the mean is %.3f s", nameTask(&far), far.Seconds, mean)
+	}
 }
 
 func share(part, whole int64) string {

@@ -27,12 +27,21 @@ type File struct {
 	mu      sync.Mutex
 	held    *os.File // carries the lock
 	scratch string
+	ours    bool // what was found is empty, or all gdsbench's
+	written bool
 	created bool
 	filled  bool // it was there, and this run emptied or filled it in place
 }
 
 // Directory is where the file lies, behind any links.
-func (f *File) Directory() string { return filepath.Dir(f.real) }
+// While a directory of its own is still to be made, it is where that will lie.
+func (f *File) Directory() string {
+	directory := filepath.Dir(f.real)
+	if _, err := os.Stat(directory); err != nil && f.rules.OwnDirectory {
+		return filepath.Dir(directory)
+	}
+	return directory
+}
 
 // Place is a path on the file's own file system. A container may have a single file mounted.
 func (f *File) Place() string {
@@ -122,11 +131,16 @@ func (f *File) release() error {
 func (f *File) Renew() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.written = true
 	switch {
+	case f.held == nil && f.rules.OwnDirectory:
+		if err := os.Mkdir(filepath.Dir(f.real), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	case f.held == nil:
 	case f.rules.Existing:
 		return f.stamp()
-	case f.filled, f.found != nil && f.found.Size() == 0:
+	case f.filled, f.found != nil && f.found.Size() == 0 && !f.rules.IOR:
 		return f.empty()
 	case f.remove() != nil:
 		// It is a mount point, or lies in a directory that is not ours.
@@ -156,7 +170,7 @@ func (f *File) empty() error {
 // header has seed 0, which no run uses, so it cannot stand in for a lost write.
 func (f *File) stamp() error {
 	info, err := f.held.Stat()
-	if err != nil || info.Size() > 0 {
+	if err != nil || info.Size() > 0 || f.rules.Headless || f.rules.IOR {
 		return err
 	}
 	header := make([]byte, min(f.Size, pattern.HeaderSize))
@@ -217,6 +231,16 @@ func (f *File) remove() error {
 	return nil
 }
 
+// Remove unlinks a file that the run created and has done with. Renew makes it again.
+func (f *File) Remove() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.held == nil || !f.created || f.rules.Existing {
+		return nil
+	}
+	return f.remove()
+}
+
 // Close ends the run's use of the file. Unless keep or -E is set, a file that the run created goes,
 // and one that it filled in place is emptied. It may be called twice, and from any goroutine.
 func (f *File) Close(keep bool) error {
@@ -224,7 +248,11 @@ func (f *File) Close(keep bool) error {
 	defer f.mu.Unlock()
 	f.dropScratch()
 	switch {
-	case f.held == nil || keep || f.rules.Existing:
+	case f.held == nil:
+	case keep || f.rules.Existing:
+		if f.rules.Headless && f.written && (f.created || f.filled || f.ours) {
+			f.mark()
+		}
 	case f.created:
 		return f.remove()
 	case f.filled:

@@ -19,17 +19,20 @@ import (
 
 // Rules are the options that decide a file's fate.
 type Rules struct {
-	Write     bool
-	Existing  bool // -E: neither replace the file nor remove it
-	Force     bool
-	Exclusive bool // refuse the file unless a lock shows that no other run even reads it
+	Write        bool
+	Existing     bool // -E: neither replace the file nor remove it
+	Force        bool
+	IOR          bool // any file is replaced, even an empty one, and no header may be added to it
+	Headless     bool // the pattern has no header
+	OwnDirectory bool // the file's directory is made if it is missing
+	Exclusive    bool // refuse the file unless a lock shows that no other run even reads it
 }
 
 // Spec is one test file.
 type Spec struct {
 	Path  string
 	Index int   // in the pattern
-	Size  int64 // that the test needs
+	Size  int64 // that the test writes, or needs to read
 	Owner bool  // this process locks, creates and removes it; others only look
 }
 
@@ -108,7 +111,7 @@ func notRegular(path string, mode fs.FileMode) error {
 // checkOurs looks at both ends, since -E --force can put our data at the start of a user's file.
 func (f *File) checkOurs() error {
 	size := f.found.Size()
-	if size == 0 || f.rules.Force {
+	if f.ours = size == 0 || f.marked(); f.ours || f.rules.Force || f.rules.IOR {
 		return nil
 	}
 	lastBlock := max(size-pattern.HeaderSize, 0) &^ (pattern.BlockSize - 1)
@@ -119,7 +122,7 @@ func (f *File) checkOurs() error {
 	}
 	_, _, tailIsOurs := pattern.Identify(tail)
 	unwritten := len(bytes.Trim(tail, "\x00")) == 0
-	if pattern.Marks(head) && (lastBlock == 0 || tailIsOurs || unwritten) {
+	if f.ours = pattern.Marks(head) && (lastBlock == 0 || tailIsOurs || unwritten); f.ours {
 		return nil
 	}
 	return fault.New(fault.Usage, "%s (%s) holds data that gdsbench did not write", f.Path, units.Bytes(size)).

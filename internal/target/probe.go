@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
@@ -9,7 +10,6 @@ import (
 	"gdsbench/internal/fault"
 	"gdsbench/internal/host"
 	"gdsbench/internal/pattern"
-	"gdsbench/internal/workload"
 )
 
 // Scratch creates an empty file beside f, on which to try things that must not cost f its contents.
@@ -63,15 +63,19 @@ func (f *File) DirectAlignment() (alignment int64, err error) {
 	return alignment, nil
 }
 
-// FindSeed reads the seed that the file was written with. Blocks from all over the sequence vote,
-// so that one damaged or stale header does not condemn the rest of the file.
-func (f *File) FindSeed(sequence workload.Sequence) (int64, error) {
+// FindSeed reads the seed that the file was written with. Blocks from all over it vote, so that one
+// damaged or stale header does not condemn the rest.
+func (f *File) FindSeed() (int64, error) {
 	const voters, intactWeight = 31, 32
 	votes, winner, stamped := map[int64]int{}, int64(0), false
-	block := make([]byte, pattern.BlockSize)
-	for _, offset := range sequence.Sample(sequence.Len(), pattern.BlockSize, voters) {
+	block, size := make([]byte, pattern.BlockSize), cmp.Or(f.Size, f.found.Size())
+	for i := range int64(voters) {
+		offset, err := f.handle().Seek(size/voters*i, unix.SEEK_DATA)
+		if err != nil || offset >= size {
+			offset = size / voters * i
+		}
 		offset -= offset % pattern.BlockSize
-		n, err := f.handle().ReadAt(block[:min(pattern.BlockSize, f.Size-offset)], offset)
+		n, err := f.handle().ReadAt(block[:min(pattern.BlockSize, size-offset)], offset)
 		if err != nil {
 			return 0, fmt.Errorf("cannot read the seed of %s: %w", f.Path, bare(err))
 		}

@@ -41,20 +41,25 @@ func ParseSize(text string) (int64, error) {
 	return size.Num().Int64(), nil
 }
 
-var plainNumber = regexp.MustCompile(`^[\d.]+$`)
+var plainNumber = regexp.MustCompile(`^([\d.]+)(k?)$`)
 
-// ParseDuration reads 30s, 5m or 1h30m. A bare number is seconds.
-func ParseDuration(text string) (time.Duration, error) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if plainNumber.MatchString(text) {
-		text += "s"
+// ParseDuration reads 30s, 5m or 1h30m. A bare number, which may end in IOR's k, counts in unit: "us",
+// "s" or "m".
+func ParseDuration(text, unit string) (time.Duration, error) {
+	text, factor := strings.ToLower(strings.TrimSpace(text)), time.Duration(1)
+	if match := plainNumber.FindStringSubmatch(text); match != nil {
+		if text = match[1] + unit; match[2] != "" {
+			factor = KiB
+		}
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return 0, errors.New("expected seconds, or a time such as 500ms, 30s or 5m")
+	if err != nil || d < 0 || d > longest/factor {
+		return 0, errors.New("expected a number, or a time such as 500ms, 30s or 5m, of at most 100 years")
 	}
-	return d, nil
+	return d * factor, nil
 }
+
+const longest = 100 * 365 * 24 * time.Hour
 
 // Flag prints a size exactly, as it would be typed: 4k, 1g, 47008.
 func Flag(size int64) string {

@@ -21,13 +21,13 @@ func TestParseSize(t *testing.T) {
 }
 
 func TestParseDuration(t *testing.T) {
-	for text, want := range map[string]time.Duration{"30": 30 * time.Second, "0.1": 100 * time.Millisecond, "5M": 5 * time.Minute, "1h30m": 90 * time.Minute, "0": 0} {
-		if got, err := ParseDuration(text); got != want || err != nil {
+	for text, want := range map[string]time.Duration{"30": 30 * time.Second, "0.1": 100 * time.Millisecond, "5M": 5 * time.Minute, "1h30m": 90 * time.Minute, "0": 0, "1k": 1024 * time.Second} {
+		if got, err := ParseDuration(text, "s"); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
 	for _, text := range []string{"", "-1s", "soon", "1.2.3", "99999999999999"} {
-		if got, err := ParseDuration(text); err == nil {
+		if got, err := ParseDuration(text, "s"); err == nil {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}
@@ -44,4 +44,20 @@ func TestPrinting(t *testing.T) {
 			t.Errorf("got %q, want %q", c[0], c[1])
 		}
 	}
+}
+
+func FuzzParseSize(f *testing.F) {
+	for _, text := range []string{"1.5g", "4 KiB", "8192p", ".", "0.0009765625k"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if size, err := ParseSize(text); err == nil {
+			if again, err := ParseSize(Flag(size)); size < 0 || again != size || err != nil {
+				t.Errorf("%q is %d, and then %d (%v)", text, size, again, err)
+			}
+		}
+		if d, err := ParseDuration(text, "m"); err == nil && d < 0 {
+			t.Errorf("%q is %v", text, d)
+		}
+	})
 }

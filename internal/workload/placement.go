@@ -1,16 +1,25 @@
 package workload
 
-// Placement says where the tasks of a job run. Process r runs Threads tasks from r*Threads on.
+import "slices"
+
+// Placement says where the tasks of a job run. Process r runs up to Threads tasks from r*Threads on.
 type Placement struct {
 	Nodes   []int // the node of each process; nodes are numbered from 0 in order of appearance
 	Threads int
+	Tasks   int // at most len(Nodes)*Threads; any processes beyond them are idle
 }
-
-// Tasks is the size of the job.
-func (p Placement) Tasks() int { return len(p.Nodes) * p.Threads }
 
 // Node is where a task runs.
 func (p Placement) Node(task int) int { return p.Nodes[task/p.Threads] }
+
+// Processes is how many processes have tasks.
+func (p Placement) Processes() int { return (p.Tasks + p.Threads - 1) / p.Threads }
+
+// NodeCount is how many nodes have tasks.
+func (p Placement) NodeCount() int { return slices.Max(p.Nodes[:p.Processes()]) + 1 }
+
+// Share is how many tasks a process has.
+func (p Placement) Share(process int) int { return min(max(p.Tasks-process*p.Threads, 0), p.Threads) }
 
 // Place is a task's number among the tasks of its node.
 func (p Placement) Place(task int) int {
@@ -21,39 +30,39 @@ func (p Placement) Place(task int) int {
 func (p Placement) Neighbours(task int) int { return p.tasksOn(p.Node(task), p.Nodes) }
 
 func (p Placement) tasksOn(node int, processes []int) (tasks int) {
-	for _, n := range processes {
+	for process, n := range processes {
 		if n == node {
-			tasks += p.Threads
+			tasks += p.Share(process)
 		}
 	}
 	return tasks
 }
 
-// Reordered gives, for each task, the task whose data it reads under -C, and counts the tasks that
-// stay on their own node. All data is read once, and as much of it as can be by another node.
-func (p Placement) Reordered() (sources []int, sameNode int) {
-	var byNode [][]int
-	for task := range p.Tasks() {
-		if p.Node(task) == len(byNode) {
-			byNode = append(byNode, nil)
-		}
+// Reordered gives, for each task, the task whose data it reads under -C, from distance nodes on. All
+// data is read once, and at a distance of 1 as much of it as can be by another node.
+func (p Placement) Reordered(distance int) []int {
+	byNode := make([][]int, p.NodeCount())
+	for task := range p.Tasks {
 		byNode[p.Node(task)] = append(byNode[p.Node(task)], task)
 	}
 	// With the tasks in a ring node by node, a step as long as the largest node leaves every node.
-	var ring []int
 	step := 1
-	for _, tasks := range byNode {
-		ring = append(ring, tasks...)
-		if len(byNode) > 1 {
-			step = max(step, len(tasks))
-		}
+	for i := 0; i < len(byNode) && len(byNode) > 1; i++ {
+		step = max(step, len(byNode[i])*distance)
 	}
-	sources = make([]int, len(ring))
+	ring, sources := slices.Concat(byNode...), make([]int, p.Tasks)
 	for i, task := range ring {
 		sources[task] = ring[(i+step)%len(ring)]
-		if p.Node(sources[task]) == p.Node(task) {
-			sameNode++
+	}
+	return sources
+}
+
+// AtHome counts the tasks whose source is on their own node.
+func (p Placement) AtHome(sources []int) (tasks int) {
+	for task, source := range sources {
+		if p.Node(source) == p.Node(task) {
+			tasks++
 		}
 	}
-	return sources, sameNode
+	return tasks
 }

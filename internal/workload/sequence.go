@@ -16,6 +16,8 @@ type Sequence struct {
 	blockStart   int64
 	order        permutation // of all the task's transfers
 	reorder      permutation // of the first length entries of order
+	list         []int64     // IOR's shuffle of each segment
+	draws        draws
 }
 
 // Sequence visits the data of task in the order of its offsets.
@@ -50,21 +52,44 @@ func (s Sequence) ReadBack(n int64) Sequence {
 // Len is the number of requests in one pass.
 func (s *Sequence) Len() int64 { return s.length }
 
-// At is request i, for 0 <= i < Len.
+// PerSegment is the number of requests in one segment.
+func (s *Sequence) PerSegment() int64 { return s.perBlock }
+
+// At is request i. From Len on, further passes follow.
 func (s *Sequence) At(i int64) (offset int64, access backend.Access) {
+	if s.draws.blocks > 0 {
+		return s.draws.at(i/s.perBlock) + i%s.perBlock*s.transferSize, s.access
+	}
+	if i >= s.length {
+		i %= s.length
+	}
 	if s.order.size > 0 {
 		i = s.order.at(s.reorder.at(i))
 	}
-	if i < s.perBlock {
-		return s.blockStart + i*s.transferSize, s.access
+	offset = s.blockStart
+	if i >= s.perBlock {
+		offset, i = offset+i/s.perBlock*s.segmentSize, i%s.perBlock
 	}
-	return i/s.perBlock*s.segmentSize + s.blockStart + i%s.perBlock*s.transferSize, s.access
+	if s.list != nil {
+		return offset + s.list[i], s.access
+	}
+	return offset + i*s.transferSize, s.access
+}
+
+// Segment is the part of a task's sequential order that lies in segment k.
+func (l Layout) Segment(task int, k int64, access backend.Access) Sequence {
+	s := l.Sequence(task, access)
+	s.length, s.blockStart = s.perBlock, s.blockStart+k*s.segmentSize
+	return s
 }
 
 // Sample cuts the first n requests into pieces of the given size, at most one transfer, and gives the
 // offsets of up to limit of them: one at random from each of equal stretches, the first piece included.
 func (s *Sequence) Sample(n, pieceSize int64, limit int) []int64 {
 	perTransfer := max(s.transferSize/pieceSize, 1)
+	if s.draws.blocks > 0 {
+		n = min(n, int64(limit)*s.perBlock) // the first draws are as random as any
+	}
 	pieces := min(n, s.length) * perTransfer
 	offsets := make([]int64, min(pieces, int64(limit)))
 	random := rand.New(rand.NewPCG(uint64(pieces), uint64(s.blockStart)))

@@ -3,6 +3,7 @@ package workload
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -104,24 +105,54 @@ func TestReordered(t *testing.T) {
 		want      []int
 		sameNode  int
 	}{
-		{Placement{[]int{0}, 1}, []int{0}, 1},
-		{Placement{[]int{0}, 3}, []int{1, 2, 0}, 3},
-		{Placement{[]int{0, 0, 1, 1, 2, 2}, 1}, []int{2, 3, 4, 5, 0, 1}, 0}, // as IOR has it
-		{Placement{[]int{0, 1, 0, 1}, 2}, []int{2, 3, 0, 1, 6, 7, 4, 5}, 0},
-		{Placement{[]int{0, 1, 1, 2}, 1}, []int{2, 3, 0, 1}, 0},
-		{Placement{[]int{0, 0, 0, 1}, 1}, []int{3, 0, 1, 2}, 2},
+		{Placement{[]int{0}, 1, 1}, []int{0}, 1},
+		{Placement{[]int{0}, 3, 3}, []int{1, 2, 0}, 3},
+		{Placement{[]int{0, 0, 1, 1, 2, 2}, 1, 6}, []int{2, 3, 4, 5, 0, 1}, 0}, // as IOR has it
+		{Placement{[]int{0, 1, 0, 1}, 2, 8}, []int{2, 3, 0, 1, 6, 7, 4, 5}, 0},
+		{Placement{[]int{0, 1, 1, 2}, 1, 4}, []int{2, 3, 0, 1}, 0},
+		{Placement{[]int{0, 0, 0, 1}, 1, 4}, []int{3, 0, 1, 2}, 2},
 	} {
-		if got, sameNode := c.placement.Reordered(); !slices.Equal(got, c.want) || sameNode != c.sameNode {
-			t.Errorf("%v: got %v, %d", c.placement, got, sameNode)
+		if got := c.placement.Reordered(1); !slices.Equal(got, c.want) || c.placement.AtHome(got) != c.sameNode {
+			t.Errorf("%v: got %v", c.placement, got)
 		}
 	}
 }
 
 func TestPlace(t *testing.T) {
-	p := Placement{Nodes: []int{0, 1, 0}, Threads: 2}
+	p := Placement{Nodes: []int{0, 1, 0}, Threads: 2, Tasks: 6}
 	for task, want := range [][2]int{{0, 4}, {1, 4}, {0, 2}, {1, 2}, {2, 4}, {3, 4}} {
 		if got := [2]int{p.Place(task), p.Neighbours(task)}; got != want {
 			t.Errorf("task %d: got %v", task, got)
 		}
+	}
+}
+
+// These orders are a running IOR's.
+func TestIORsOrders(t *testing.T) {
+	shared := Layout{Tasks: 2, TransferSize: 1, BlockSize: 8, Segments: 2}
+	own := shared
+	own.FilePerTask = true
+	random, drawn := newGlibcRandom(1), Layout{Tasks: 1, TransferSize: 1, BlockSize: 1, Segments: 5}.DrawnSequence(0, 11, 16)
+	for name, c := range map[string][2]any{
+		"rand":       {[]int64{random.draw(), random.draw()}, []int64{1804289383, 846930886}},
+		"-z":         {offsets(shared.ListSequence(shared.ShuffleList(0, 11, nil), backend.Read)), []int64{10, 13, 12, 1, 11, 26, 29, 28, 17, 27}},
+		"-z -F":      {own.ShuffleList(0, 11, make([]int64, 99)), []int64{7, 3, 5, 4, 2, 0, 6, 1}},
+		"-z -z":      {offsets(drawn), []int64{2, 13, 4, 8, 10}},
+		"and again":  {drawn.Sample(5, 1, 5), []int64{2, 13, 4, 8, 10}},
+		"-Z":         {Scattered(4, 0, 13), []int{2, 0, 3, 3}},
+		"-Z far off": {Scattered(3, 100, 13), []int{2, 0, 1}},
+		"-Z -Z":      {Permuted(4, 13), []int{2, 3, 1, 0}},
+		"-C -Q 2":    {Placement{[]int{0, 0, 1, 1, 2, 2}, 1, 6}.Reordered(2), Shifted(6, 4)},
+	} {
+		if !reflect.DeepEqual(c[0], c[1]) {
+			t.Errorf("%s: got %v, want %v", name, c[0], c[1])
+		}
+	}
+}
+
+func TestTheShuffleTakesEightBytesForEachOwnTransfer(t *testing.T) {
+	list := Layout{Tasks: 50, TransferSize: 4096, BlockSize: 4096_000, Segments: 1000}.ShuffleList(7, 1, nil)
+	if cap(list) != len(list) || len(list) < 900 || len(list) > 1100 {
+		t.Errorf("%d offsets in room for %d", len(list), cap(list))
 	}
 }

@@ -15,12 +15,13 @@ type Transfer func(r backend.Request, done int) (moved int, err error)
 type Queue struct {
 	buffers  *backend.Buffers
 	transfer Transfer
+	once     bool
 	finished []backend.Completion
 }
 
 // New makes a queue over buffers.
-func New(buffers *backend.Buffers, transfer Transfer) Queue {
-	return Queue{buffers: buffers, transfer: transfer, finished: make([]backend.Completion, 0, buffers.Slots)}
+func New(config backend.Config, buffers *backend.Buffers, transfer Transfer) Queue {
+	return Queue{buffers: buffers, transfer: transfer, once: config.SingleAttempt, finished: make([]backend.Completion, 0, buffers.Slots)}
 }
 
 // Buffers implements [backend.Queue].
@@ -39,7 +40,9 @@ func (q *Queue) complete(r backend.Request) error {
 		moved, err := q.transfer(r, done)
 		switch {
 		case err == nil && moved > 0:
-			done += moved
+			if done += moved; q.once && done < q.buffers.Size {
+				return backend.ErrShort
+			}
 		case err == nil:
 			return backend.Stalled(r.Access)
 		case !errors.Is(err, syscall.EINTR):

@@ -36,7 +36,7 @@ func newQueue(library *Library, config backend.Config, gpu *gpuruntime.Context) 
 	if config.Memory == backend.HostMemory {
 		q.base = dl.Address(buffers.Host)
 	}
-	q.Queue = blocking.New(buffers, q.transfer)
+	q.Queue = blocking.New(config, buffers, q.transfer)
 	return q, nil
 }
 

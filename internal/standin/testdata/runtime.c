@@ -167,7 +167,8 @@ static void *pinned(const void *address, size_t size) {
 
 // Streams and events
 
-enum action { COPY = 1, SET, FILL, VERIFY };
+enum action { COPY = 1, SET, FILL, VERIFY, FILL_IOR, VERIFY_IOR };
+#define FILLS(kernel) ((kernel) == FILL || (kernel) == FILL_IOR)
 struct work { enum action action; void *to, *from; size_t size; u64 value[9]; };
 struct stream { int device; long queued, done; struct work work[8192]; };
 struct event { struct stream *stream; long after; int asked; struct timespec when; };
@@ -181,8 +182,8 @@ static void perform(const struct work *w) {
   // Groups run last to first: no order may be assumed.
   for (this_group = w->size; this_group-- > 0;)
     for (this_thread = 0; this_thread < GROUP_SIZE; this_thread++) {
-      if (w->action == FILL) fill_unique(w->to, v[1], v[2], v[3], v[4], v[5], v[6]);
-      else verify_unique(w->to, v[1], v[2], v[3], v[4], v[5], v[6], (WrongWords *)v[7], (u64 *)v[8]);
+      if (FILLS(w->action)) (w->action == FILL ? fill_unique : fill_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6]);
+      else (w->action == VERIFY ? verify_unique : verify_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6], (WrongWords *)v[7], (u64 *)v[8]);
     }
 }
 
@@ -257,24 +258,26 @@ int API(cuModuleLoadData, hipModuleLoadData)(const char **module, const char *im
   // The target's name is in a note near the start of a code object.
   char target[64];
   int length = sprintf(target, "amdgcn-amd-amdhsa--%s", arch());
-  return memcmp(image, "\177ELF", 4) == 0 && memmem(image, 4096, target, length) ? 0 : NO_CODE;
+  return memcmp(image, "\177ELF", 4) == 0 && memmem(image, 8192, target, length) ? 0 : NO_CODE;
 #else
   return strstr(image, ".target sm_70") && atoi(arch()) >= 70 ? 0 : NO_CODE;
 #endif
 }
 
 int API(cuModuleGetFunction, hipModuleGetFunction)(long *kernel, const char *module, const char *name) {
-  *kernel = !strcmp(name, "fill_unique") ? FILL : !strcmp(name, "verify_unique") ? VERIFY : 0;
-  return *kernel && memmem(module, API(strlen(module), 4096), name, strlen(name)) ? 0 : NOT_FOUND;
+  const char *names[] = {"fill_unique", "verify_unique", "fill_ior", "verify_ior"};
+  for (int i = 0; i < 4; i++)
+    if (!strcmp(name, names[i]) && memmem(module, API(strlen(module), 8192), name, strlen(name))) return *kernel = FILL + i, 0;
+  return NOT_FOUND;
 }
 
 int API(cuLaunchKernel, hipModuleLaunchKernel)(long kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
                                                unsigned bz, unsigned shared, struct stream *s, u64 **arguments, void **extra) {
   if (!gx || gy != 1 || gz != 1 || bx != GROUP_SIZE || by != 1 || bz != 1 || shared || extra) return INVALID;
   struct work w = {.action = kernel, .size = gx};
-  for (int i = 0; i < (kernel == FILL ? 7 : 9); i++) w.value[i] = *arguments[i];
+  for (int i = 0; i < (FILLS(kernel) ? 7 : 9); i++) w.value[i] = *arguments[i];
   w.to = on_device((void *)w.value[0], w.value[2] * 8);
-  if (kernel == VERIFY) {
+  if (!FILLS(kernel)) {
     w.value[7] = (u64)on_device((void *)w.value[7], sizeof(WrongWords));
     if (!w.value[7] || !pinned((void *)w.value[8], 8)) return BAD_ADDRESS;
     if (setting("STANDIN_BLIND_VERIFY", 0)) return 0;

@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"math"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/internal/histogram"
+	"gdsbench/internal/workload"
+)
+
+// Unlimited is a number of requests, or a time, that is never reached.
+const Unlimited = math.MaxInt64
+
+// Job is one task's part of a phase. Its times are on [clock.Now], and 0 is none.
+type Job struct {
+	File     backend.File
+	Sequence workload.Sequence
+	Check    bool
+	Fsync    bool // at the end
+	SyncEach bool // after each write, within its latency
+
+	Limit       int64         // the most requests; 0 is no limit
+	RepeatUntil time.Duration // a pass that ends before this is followed by another
+	Deadline    time.Duration // no request starts after it
+	Pause       time.Duration // after each request that is not checked
+
+	// Trace, if set, hears of each completed request.
+	Trace func(started, latency time.Duration)
+}
+
+// Ending says why a job ended.
+type Ending uint8
+
+// The endings, from the most to the least ordinary.
+const (
+	Finished Ending = iota
+	TimeUp
+	Stopped
+)
+
+// Interval is a stretch of [clock.Now].
+type Interval struct{ Start, End time.Duration }
+
+// Samples is what a job measured.
+type Samples struct {
+	Latency [2]histogram.Histogram // of completed requests, by access
+	Stages
+	Synced bool
+	Ending Ending
+}
+
+// Stages are when a job did what. Moving includes the fsync.
+type Stages struct{ Opening, Moving, Closing Interval }

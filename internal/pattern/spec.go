@@ -1,0 +1,65 @@
+package pattern
+
+// Type names a pattern.
+type Type string
+
+// The patterns. All but the first are IOR's, byte for byte.
+const (
+	TypeUnique         Type = "unique"
+	TypeTimestamp      Type = "timestamp"
+	TypeOffset         Type = "offset"
+	TypeIncompressible Type = "incompressible"
+	TypeRandom         Type = "random"
+)
+
+// Spec is the data of one task. Its methods work on the transfer that starts at a file offset, or on
+// the part of it from skip bytes on: IOR's patterns start anew in every transfer.
+type Spec struct {
+	Type Type // "" is unique
+	Seed int64
+	File uint32 // counts in unique
+	Task uint32 // counts in IOR's
+}
+
+// Unique gives the pattern, if it is that one.
+func (s Spec) Unique() (Unique, bool) {
+	return Unique{s.Seed, s.File}, s.Type == "" || s.Type == TypeUnique
+}
+
+// Fill writes the data.
+func (s Spec) Fill(dst []byte, transfer int64, skip int) {
+	if u, ok := s.Unique(); ok {
+		u.Fill(dst, transfer+int64(skip))
+		return
+	}
+	w := s.iorWords(transfer, skip)
+	w.fill(dst)
+}
+
+// Refill is Fill for a whole transfer, when dst holds another transfer of s. It writes only what differs.
+func (s Spec) Refill(dst []byte, transfer int64) {
+	switch s.Type {
+	case TypeTimestamp:
+	case TypeOffset, TypeIncompressible:
+		w := s.iorWords(transfer, 0)
+		w.stamp(dst, 0)
+	default:
+		s.Fill(dst, transfer, 0)
+	}
+}
+
+// Matches reports whether every byte is right.
+func (s Spec) Matches(data []byte, transfer int64, skip int) bool {
+	if u, ok := s.Unique(); ok {
+		return u.Matches(data, transfer+int64(skip))
+	}
+	var want [BlockSize]byte
+	for w := s.iorWords(transfer, skip); len(data) > 0; {
+		n := min(len(data), len(want))
+		if w.fill(want[:n]); string(want[:n]) != string(data[:n]) {
+			return false
+		}
+		data = data[n:]
+	}
+	return true
+}

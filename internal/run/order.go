@@ -1,0 +1,124 @@
+package run
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/internal/group"
+	"gdsbench/internal/options"
+	"gdsbench/internal/units"
+	"gdsbench/internal/workload"
+)
+
+// fileName names the file that holds a task's data in an iteration.
+func (t *test) fileName(task, iteration int) string {
+	name := t.layout.FileName(t.Paths, task)
+	if t.UniqueDir {
+		directory, base := filepath.Split(name)
+		name = directory + strconv.Itoa(task) + "/" + base
+	}
+	if t.MultiFile {
+		name += "." + strconv.Itoa(iteration)
+	}
+	return name
+}
+
+// shape is the job's nodes and the tasks on the first, or what the user says they are.
+func (t *test) shape() (nodes, tasksPerNode int) {
+	tasks := t.layout.Tasks
+	switch {
+	case t.NumNodes > 0:
+		return t.NumNodes, cmp.Or(t.TasksOnNode0, max(tasks/t.NumNodes, 1))
+	case t.TasksOnNode0 > 0:
+		return (tasks + t.TasksOnNode0 - 1) / t.TasksOnNode0, t.TasksOnNode0
+	}
+	return t.placement.NodeCount(), t.placement.Neighbours(0)
+}
+
+// planReaders decides whose data each task reads. Under -C a -W pass goes one node further than the
+// read, so as not to fill the cache of the node that reads.
+func (t *test) planReaders(forCheck bool) {
+	nodes, tasksPerNode := t.shape()
+	distance, seed := t.NodeOffset, t.ReorderSeed
+	if forCheck {
+		distance++
+	}
+	if seed < 0 {
+		seed = int64(t.iteration) - seed
+	}
+	switch {
+	case t.Reorder && (t.NumNodes > 0 || t.TasksOnNode0 > 0):
+		t.sources = workload.Shifted(t.layout.Tasks, distance*tasksPerNode)
+	case t.Reorder:
+		t.sources = t.placement.Reordered(distance)
+	case t.ReorderRandom == 1:
+		t.sources = workload.Scattered(t.layout.Tasks, min(t.NodeOffset, nodes-1)*tasksPerNode, seed)
+	case t.ReorderRandom == 2:
+		t.sources = workload.Permuted(t.layout.Tasks, seed)
+	}
+	if atHome := t.placement.AtHome(t.sources); t.Reorder && !forCheck && atHome > 0 && t.Read {
+		t.notices.add(onlyReads, warnSameNode, "-C found no other node for %d of %s, so their data may be in their own node's cache",
+			atHome, units.Plural(t.layout.Tasks, "task"))
+	}
+}
+
+// source is the task whose data a task reads.
+func (t *test) source(task int) int {
+	if t.sources == nil {
+		return task
+	}
+	return t.sources[task]
+}
+
+// chooseOffsetSeed follows IOR, which takes the clock once for a test.
+func (t *test) chooseOffsetSeed() {
+	if t.IOR && t.OffsetSeed == options.NoOffsetSeed && (t.Random || t.RandomBlocks) {
+		t.OffsetSeed = group.Share(t.Group, int64(int32(time.Now().Unix())), 0)
+	}
+}
+
+// sequence is the order in which a task goes through the data of owner.
+func (t *test) sequence(k *task, p pass, owner int, path string) (workload.Sequence, error) {
+	seed := t.OffsetSeed
+	if seed == options.NoOffsetSeed {
+		seed = t.seed
+	}
+	count, limited := t.readable(owner)
+	s := t.layout.Sequence(owner, p.access)
+	switch {
+	case t.RandomBlocks && p.timed:
+		size, err := t.sizeOf(path)
+		if err != nil {
+			return s, err
+		}
+		s = t.layout.DrawnSequence(owner, seed, size)
+	case t.Random && t.IOR:
+		// This order also decides whose data lies where, so even untimed passes need it.
+		k.list = t.layout.ShuffleList(owner, seed, k.list)
+		s = t.layout.ListSequence(k.list, p.access)
+	case t.Random && (p.timed || limited && p.access == backend.Read):
+		s = t.layout.RandomSequence(owner, p.access, seed)
+	}
+	if p.access == backend.Write {
+		return s, nil
+	}
+	if !limited {
+		count = s.Len()
+	}
+	return s.ReadBack(count), nil
+}
+
+func (t *test) sizeOf(path string) (int64, error) {
+	if t.API == options.Null {
+		return t.layout.FileSize(), nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}

@@ -1,0 +1,69 @@
+package results
+
+import "time"
+
+// Extras are the less common settings, most of them IOR's. Those that are off are left out.
+// Times are seconds.
+type Extras struct {
+	IOR          bool `json:"ior,omitzero"`
+	Nodes        int  `json:"nodes"`
+	TasksPerNode int  `json:"tasks_per_node"`
+	WriteSwitch  bool `json:"write,omitzero"`
+	ReadSwitch   bool `json:"read,omitzero"`
+
+	Seed          int64  `json:"seed,omitzero"`
+	RandomBlocks  bool   `json:"random_blocks,omitzero"`
+	OffsetSeed    *int64 `json:"offset_seed,omitzero"`
+	Prefill       int64  `json:"prefill,omitzero"`
+	ReorderRandom int    `json:"reorder_random,omitzero"`
+	NodeOffset    int    `json:"node_offset"`
+	ReorderSeed   int64  `json:"reorder_seed,omitzero"`
+
+	UniqueDir     bool `json:"unique_dir,omitzero"`
+	MultiFile     bool `json:"multi_file,omitzero"`
+	Keep          bool `json:"keep,omitzero"`
+	KeepOnError   bool `json:"keep_corrupt,omitzero"`
+	FsyncPerWrite bool `json:"fsync_per_write,omitzero"`
+	Barriers      bool `json:"barriers,omitzero"`
+	SingleAttempt bool `json:"single_attempt,omitzero"`
+	RangeLocks    bool `json:"range_locks,omitzero"`
+	Collective    bool `json:"collective,omitzero"`
+	PatternOnHost bool `json:"pattern_on_host,omitzero"`
+	DryRun        bool `json:"dry_run,omitzero"`
+
+	WearOut           bool    `json:"wear_out,omitzero"`
+	WearOutIterations int64   `json:"max_transfers,omitzero"`
+	StatusFile        string  `json:"status_file,omitzero"`
+	MinTime           float64 `json:"min_seconds,omitzero"`
+	MaxTime           float64 `json:"max_seconds,omitzero"`
+	TestDelay         float64 `json:"phase_delay_seconds,omitzero"`
+	IODelay           float64 `json:"io_delay_seconds,omitzero"`
+	OutlierThreshold  float64 `json:"outlier_seconds,omitzero"`
+	MemoryPerTask     int64   `json:"memory_per_task,omitzero"`
+	MemoryPerNode     int64   `json:"memory_per_node,omitzero"`
+
+	WarningsAsErrors bool   `json:"warnings_as_errors,omitzero"`
+	Verbose          int    `json:"verbose,omitzero"`
+	SummaryAlways    bool   `json:"summary_always,omitzero"`
+	RefNum           int64  `json:"ref_num,omitzero"`
+	Debug            string `json:"debug,omitzero"`
+	Platform         string `json:"platform,omitzero"`
+}
+
+// Start is how things stood when a test's set-up ended.
+type Start struct {
+	Time       time.Time `json:"time"`
+	Path       string    `json:"path"` // of the first file; the rest describes its file system
+	Capacity   int64     `json:"capacity_bytes"`
+	Used       int64     `json:"used_bytes"`
+	Inodes     int64     `json:"inodes"`
+	UsedInodes int64     `json:"used_inodes"`
+}
+
+// Stonewall is how far a phase had got when all its tasks had stopped at the deadline, before wear-out.
+type Stonewall struct {
+	Seconds       float64 `json:"seconds"`
+	Bytes         int64   `json:"bytes"`
+	MinOperations int64   `json:"min_operations"` // of a task
+	MaxOperations int64   `json:"max_operations"`
+}
