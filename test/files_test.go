@@ -100,7 +100,7 @@ func TestBadTargetsAreRefusedUntouched(t *testing.T) {
 func TestAFileInUseIsRefused(t *testing.T) {
 	s := newShell(t)
 	first := s.start("-b 1m -w -R -i 1000000 -E --json r.json")
-	s.untilSaved("r.json", 1)
+	s.untilSaved(1)
 	s.fails(2, "-b 1m", "in use by another run")
 	s.fails(2, "-b 1m -r", "in use by another run")
 	testenv.Must(t, first.cmd.Process.Signal(unix.SIGTERM))

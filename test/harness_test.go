@@ -224,8 +224,9 @@ func (s shell) until(what string, happened func() bool) {
 	}
 }
 
-// untilSaved waits for a result file with so many phases.
-func (s shell) untilSaved(name string, phases int) {
+// untilSaved waits for r.json to have so many phases.
+func (s shell) untilSaved(phases int) {
+	const name = "r.json"
 	s.Helper()
 	s.until(name, func() bool {
 		data, err := os.ReadFile(s.path(name))

@@ -26,11 +26,10 @@ func (s shell) launched(l testenv.Launcher, hosts, prelude string) shell {
 }
 
 // saidOnce checks that gdsbench gave one error message, whatever the launcher added.
-func (p *process) saidOnce() *process {
+func (p *process) saidOnce() {
 	p.Helper()
 	said := "\n" + p.stderr.String()
 	equal(p, "messages in "+said, strings.Count(said, "\ngdsbench: ")-strings.Count(said, "\ngdsbench: warning"), 1)
-	return p
 }
 
 func TestRanksAndThreadsMakeOneJob(t *testing.T) {
@@ -133,7 +132,7 @@ func TestNeverSeveralCopiesWithoutMPI(t *testing.T) {
 	// With MPI turned off, copies cannot share a file even to read it.
 	off := foreign.with("GDSBENCH_MPI_LIBRARY=none")
 	first := off.start("-b 1m -r -i 1000000 --json r.json")
-	s.untilSaved("r.json", 1)
+	s.untilSaved(1)
 	off.fails(2, "-b 1m -r", "runs and reports alone", "in use by another run")
 	testenv.Must(t, first.cmd.Process.Signal(syscall.SIGTERM))
 	first.exits(143)
@@ -174,7 +173,7 @@ func TestASignalToOneRankStopsAll(t *testing.T) {
 	testenv.EachLauncher(t, func(t *testing.T, l testenv.Launcher) {
 		s := newShell(t)
 		p := s.launched(l, "aab", `[ $rank = 1 ] && echo $$ >pid`).start("-b 1m -F --duration 200ms -i 10000 --json r.json")
-		s.untilSaved("r.json", 2)
+		s.untilSaved(2)
 		pid, err := strconv.Atoi(strings.TrimSpace(string(s.read("pid"))))
 		testenv.Must(t, err)
 		testenv.Must(t, syscall.Kill(pid, syscall.SIGTERM))

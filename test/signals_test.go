@@ -40,7 +40,7 @@ func TestASignalEndsAPhaseWithAValidResult(t *testing.T) {
 func TestFinishedPhasesOutliveAKill(t *testing.T) {
 	s := newShell(t)
 	p := s.start("-b 1m --duration 100ms -i 1000 --json r.json")
-	s.untilSaved("r.json", 2)
+	s.untilSaved(2)
 	testenv.Must(t, p.cmd.Process.Kill())
 	p.exits(-1)
 	doc := parse(t, s.read("r.json"))

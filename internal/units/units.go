@@ -46,17 +46,17 @@ var plainNumber = regexp.MustCompile(`^([\d.]+)(k?)$`)
 // ParseDuration reads 30s, 5m or 1h30m. A bare number, which may end in IOR's k, counts in unit: "us",
 // "s" or "m".
 func ParseDuration(text, unit string) (time.Duration, error) {
-	text, factor := strings.ToLower(strings.TrimSpace(text)), time.Duration(1)
+	text, factor := strings.ToLower(strings.TrimSpace(text)), int64(1)
 	if match := plainNumber.FindStringSubmatch(text); match != nil {
 		if text = match[1] + unit; match[2] != "" {
 			factor = KiB
 		}
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > longest/factor {
+	if err != nil || d < 0 || int64(d) > int64(longest)/factor {
 		return 0, errors.New("expected a number, or a time such as 500ms, 30s or 5m, of at most 100 years")
 	}
-	return d * factor, nil
+	return time.Duration(int64(d) * factor), nil
 }
 
 const longest = 100 * 365 * 24 * time.Hour
