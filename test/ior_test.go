@@ -245,6 +245,8 @@ func TestPrefillLiesUnderTheRandomWrites(t *testing.T) {
 		}
 	}
 	equal(t, "blocks", fmt.Sprint(ones, write.Bytes, write.StoppedBy), fmt.Sprint(29, 3*4096, "count"))
+	slow := s.ok("-w -z -b 16m -t 8m --randomPrefill 512 -O stoneWallingWearOutIterations=1").Phases[0]
+	equal(t, "the prefill is transfer time", slow.TransferSeconds > slow.Seconds/2, true)
 	s.ok("-w -R -z --random-offset-seed 3 --threads 3 -b 64k -t 4k -s 1000000 --randomPrefill 32k -D 0.1 -O stoneWallingWearOut=1")
 }
 
@@ -255,4 +257,36 @@ func TestMemoryIsOccupied(t *testing.T) {
 	equal(t, "peak", peakMemory(p) > 200*mib, true)
 	s.fails(2, "-M 100%", "-M and memoryPerTask")
 	s.fails(2, "-z -t 8 -b 1p -D 1", "lists of IOR's -z")
+}
+
+func TestAnUntimedCheckCoversAllThatWasWritten(t *testing.T) {
+	s := newShell(t).asIOR()
+	const line = "-k -F -G 5 -b 64k -t 16k --threads 4 -Z -X 13 " // under which nobody reads task 1's file
+	s.ok(line + "-w")
+	s.patch("testFile.00000001", 0, make([]byte, 4096))
+	s.fails(3, line+"-W", "testFile.00000001, offset 0")
+
+	const cut = "-k -G 5 -b 1m -t 4k -O stoneWallingWearOutIterations=10 "
+	s.ok(cut + "-w")
+	s.ok(cut + "-W")
+	s.name = ""
+	s.ok(cut + "-w -z")
+	s.ok(cut + "-W -R -z")
+}
+
+func TestWhatIORWouldSpareIsSafe(t *testing.T) {
+	s := newShell(t).asIOR()
+	s.write("data", precious)
+	testenv.Must(t, os.Symlink("data", s.path("testFile")))
+	s.fails(2, "-w", "did not write")
+	s.fails(2, "-o data --json data --require-direct", "would replace the test file")
+	equal(t, "contents", string(s.read("data")), precious)
+}
+
+func TestARefusalInALaterTestEndsTheResult(t *testing.T) {
+	s := newShell(t).asIOR()
+	s.write("job", "IOR START\nRUN\nreadFile=1,testFile=missing\nRUN\n")
+	s.fails(2, "-f job --json r.json", "no file missing")
+	doc := parse(t, s.read("r.json"))
+	equal(t, "result", doc.Finished != nil && doc.Status == "failed" && len(doc.Tests[0].Phases) == 2, true)
 }

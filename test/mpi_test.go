@@ -92,7 +92,7 @@ func TestAnErrorOnOneRankEndsTheJob(t *testing.T) {
 			s := newShell(t).on(standin.NVIDIA)
 			testenv.Must(t, os.Mkdir(s.path("d"), 0o755))
 			s.launched(l, "aab", c.prelude).fails(c.status, "-o d/f -b 4m --odirect=false --duration 1h --json r.json "+c.line, "gdsbench: rank 2 on node-b: ", c.cause).saidOnce()
-			if c.status != 2 {
+			if !strings.Contains(c.prelude, "set --") {
 				doc := parse(t, s.read("r.json"))
 				equal(t, "result", doc.Status == results.Failed && strings.Contains(*doc.Error, c.cause), true)
 			}

@@ -80,21 +80,26 @@ func (j job) benchmark(command *options.Command, args []string, stdout, stderr i
 	if err := group.Announce(j, err, 0); err != nil {
 		return err
 	}
+	if err := run.Vet(j, command.Tests, group.Share(j, outputs.Paths(), 0)); err != nil {
+		return err
+	}
 	doc := &results.Document{Schema: results.Schema, Tool: tool(), Command: args, Started: time.Now().UTC().Truncate(time.Second)}
 	var libraries catalog.Catalog
 	runner := &run.Runner{
 		Group: j.Group, Loaded: j.libraries, Exclusive: j.uncoordinated, Open: libraries.Open, Document: doc, Save: saver(outputs, doc),
-		Reserved: group.Share(j, outputs.Paths(), 0), Log: stderr,
+		Log: stderr,
 	}
 	ctx, stopWatching := watchSignals(stderr, runner.Abandon)
 	defer stopWatching()
 
 	err = runner.Run(ctx, command.Tests)
 	err = cmp.Or(err, group.Agree(j, libraries.Close()))
+	saved := doc.Status != ""
 	conclude(doc, err)
 	deliver := outputs.Finish
-	if fault.StatusOf(err) == fault.Usage {
-		deliver = outputs.Print // a refused command must not replace an earlier result
+	// A slip at the terminal must not replace an earlier result. A job's refusal is news, though.
+	if fault.StatusOf(err) == fault.Usage && j.Size() == 1 && !saved {
+		deliver = outputs.Print
 	}
 	undelivered := group.Announce(j, deliver(doc), 0)
 	warn(stderr, doc)

@@ -181,7 +181,6 @@ func (d *draft) checkIOR() error {
 		{d.gpuID >= 0 && d.given("gpus"), "--gpus and GPUid both choose the GPU", "Drop one."},
 		{d.RangeLocks && (d.API != POSIX || d.Submit != backend.Sync), "--posix.rangelocks locks around blocking POSIX calls", "Use -a posix with --iodepth 1."},
 		{(d.FsyncPerWrite || d.IODelay > 0) && d.IODepth > 1, "-Y and interIODelay would hold up the other requests in flight", "Use --iodepth 1."},
-		{d.MemoryPerTask > 0 && d.MemoryPerNode != Amount{}, "-M and memoryPerTask both occupy memory", "Drop one."},
 	})
 }
 
@@ -196,6 +195,10 @@ func (d *draft) idleOptions() (idle []string) {
 		{d.ReorderSeed != 0 && d.ReorderRandom == 0, "-X without -Z"},
 		{d.OffsetSeed != NoOffsetSeed && !d.Random && !d.RandomBlocks, "--random-offset-seed without -z"},
 		{d.gpuID >= 0 && !d.UsesGPU(), "GPUid without GPU buffers"},
+		{!d.Write && (d.Prefill > 0 || d.FsyncPerWrite), "--randomPrefill or -Y without -w"},
+		{!d.Read && d.ReorderRandom > 0, "-Z without a read"},
+		{d.KeepOnError && !d.CheckRead && !d.CheckWrite, "-K without -R or -W"},
+		{!d.Write && !d.Read && (d.PerOpPrefix != "" || d.MinTime+d.Duration+d.IODelay+d.TestDelay > 0), "an option for timed phases with only -W"},
 		{d.SummaryAlways && d.Verbose == 0, "summaryAlways without -v"},
 	} {
 		if o.isIdle {

@@ -109,6 +109,9 @@ func invalid(name, text string, err error) error {
 	if fault.StatusOf(err) == fault.Usage {
 		return err // it is complete
 	}
+	if text == bare {
+		return fault.New(fault.Usage, "%s is given too often: %w", name, err).Advise(seeHelp)
+	}
 	return fault.New(fault.Usage, "%q is not a valid value for %s: %w", text, name, err).Advise(seeHelp)
 }
 

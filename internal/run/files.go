@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -113,13 +112,10 @@ func (t *test) inspectFiles(iteration int) error {
 		spec := target.Spec{Path: t.fileName(task, iteration), Index: t.layout.FileIndex(task), Size: t.sizeNeeded(), Owner: t.FilePerTask || t.leads()}
 		f, err := target.Inspect(spec, rules)
 		t.files.add(f)
-		if slices.ContainsFunc(t.Reserved, f.Is) || t.StatusFile != "" && f.Is(t.StatusFile) {
-			return fault.New(fault.Usage, "the result would replace the test file %s", f.Path).Advise("Give results files of their own.")
-		}
 		if err != nil {
 			return err
 		}
-		if t.IOR && t.Writes() && !t.Existing && f.Exists(0) {
+		if t.IOR && t.Writes() && !t.Existing && !t.DryRun && f.Exists(0) {
 			t.notices.add(onlyWrites, warnReplaced, "the file %s exists already and will be deleted", f.Path)
 		}
 	}

@@ -108,6 +108,7 @@ func (m *movement) open(k *task) error {
 // prefill writes the blocks in order before the random writes: all at once, or under -D a segment at
 // a time. No task may go on before all have done so, since -z writes into other tasks' blocks.
 func (m *movement) prefill() {
+	m.then(func(k *task) error { return k.engine.Move(0) }) // starts the transfer time
 	if m.Deadline == 0 {
 		m.then(func(k *task) error {
 			return k.prefill(m.prefillLayout().Sequence(k.number, backend.Write), m.prefillIsDirect())

@@ -55,13 +55,15 @@ func (t *test) planReaders(forCheck bool) {
 		t.sources = workload.Shifted(t.layout.Tasks, distance*tasksPerNode)
 	case t.Reorder:
 		t.sources = t.placement.Reordered(distance)
+	case forCheck:
+		t.sources = nil // -Z may leave data unread
 	case t.ReorderRandom == 1:
 		t.sources = workload.Scattered(t.layout.Tasks, min(t.NodeOffset, nodes-1)*tasksPerNode, seed)
 	case t.ReorderRandom == 2:
 		t.sources = workload.Permuted(t.layout.Tasks, seed)
 	}
 	if atHome := t.placement.AtHome(t.sources); t.Reorder && !forCheck && atHome > 0 && t.Read {
-		t.notices.add(onlyReads, warnSameNode, "-C found no other node for %d of %s, so their data may be in their own node's cache",
+		t.notices.add(onlyReads, warnSameNode, "-C leaves %d of %s on the node that wrote, so their data may be in their own node's cache",
 			atHome, units.Plural(t.layout.Tasks, "task"))
 	}
 }

@@ -23,7 +23,6 @@ type Runner struct {
 	Open     func(*options.Test) (catalog.Opened, error)
 	Document *results.Document // complete only at rank 0
 	Save     func()            // called at rank 0 before the first phase, and after each
-	Reserved []string          // result files, which must not be test files
 	Loaded   []backend.Library // to be listed beside the backend's
 	// Exclusive is set if other copies of this process may have the same files, and nothing else keeps them apart.
 	Exclusive bool

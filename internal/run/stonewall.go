@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +34,7 @@ func (t *test) noteWritten() {
 	for _, k := range t.crew {
 		t.written[k.number] = k.operations(backend.Write)
 	}
-	if t.sources != nil {
+	if t.Reorder || t.ReorderRandom > 0 {
 		t.Group.Reduce(t.written, group.Sum)
 	}
 }
@@ -43,7 +44,8 @@ func (t *test) readable(owner int) (transfers int64, limited bool) {
 	if t.written != nil {
 		return t.written[owner], true
 	}
-	return t.earlierCount, t.earlierCount > 0
+	transfers = cmp.Or(t.earlierCount, t.WearOutIterations)
+	return transfers, transfers > 0 && !t.Writes()
 }
 
 // loadStatus reads how far an earlier run's write got, or checks that this run can record it.

@@ -92,7 +92,7 @@ func (n *notices) all() warnings {
 }
 
 // ofIORsDefaults are the warnings that an ordinary IOR job earns, and that IOR does not give.
-var ofIORsDefaults = []string{warnTooShort, warnCachedRead, warnCachedWrite, warnCacheUnknown, warnUnsynced, warnStraggler, warnPrefill, warnCompressible}
+var ofIORsDefaults = []string{warnTooShort, warnCachedRead, warnCachedWrite, warnCacheUnknown, warnUnsynced, warnStraggler, warnPrefill, warnCompressible, warnNoEffect}
 
 // fatal applies --warningAsErrors.
 func (t *test) fatal(all warnings) error {

@@ -54,12 +54,6 @@ func (f *File) Place() string {
 // Exists reports whether Inspect found the file with at least size bytes.
 func (f *File) Exists(size int64) bool { return f.found != nil && f.found.Size() >= size }
 
-// Is reports whether path names this file.
-func (f *File) Is(path string) bool {
-	info, err := os.Stat(path)
-	return Resolve(path) == f.real || err == nil && f.found != nil && os.SameFile(info, f.found)
-}
-
 func (f *File) allocated() int64 {
 	if f.found == nil {
 		return 0

@@ -111,7 +111,9 @@ func notRegular(path string, mode fs.FileMode) error {
 // checkOurs looks at both ends, since -E --force can put our data at the start of a user's file.
 func (f *File) checkOurs() error {
 	size := f.found.Size()
-	if f.ours = size == 0 || f.marked(); f.ours || f.rules.Force || f.rules.IOR {
+	// IOR replaces a symbolic link and spares its target, so --ior gives no right to that.
+	_, notLink := os.Readlink(f.Path)
+	if f.ours = size == 0 || f.marked(); f.ours || f.rules.Force || f.rules.IOR && (notLink != nil || f.rules.Existing) {
 		return nil
 	}
 	lastBlock := max(size-pattern.HeaderSize, 0) &^ (pattern.BlockSize - 1)

@@ -60,3 +60,10 @@ func Visible(path string) error {
 	}
 	return nil
 }
+
+// Same reports whether two paths name one file, which need not exist yet.
+func Same(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second) || Resolve(a) == Resolve(b)
+}

@@ -39,14 +39,15 @@ func (p Placement) tasksOn(node int, processes []int) (tasks int) {
 }
 
 // Reordered gives, for each task, the task whose data it reads under -C, from distance nodes on. All
-// data is read once, and at a distance of 1 as much of it as can be by another node.
+// data is read once, and at a distance of 1 as much of it as can be by another node. On a single node,
+// distance counts tasks.
 func (p Placement) Reordered(distance int) []int {
 	byNode := make([][]int, p.NodeCount())
 	for task := range p.Tasks {
 		byNode[p.Node(task)] = append(byNode[p.Node(task)], task)
 	}
 	// With the tasks in a ring node by node, a step as long as the largest node leaves every node.
-	step := 1
+	step := distance
 	for i := 0; i < len(byNode) && len(byNode) > 1; i++ {
 		step = max(step, len(byNode[i])*distance)
 	}
