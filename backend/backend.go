@@ -42,8 +42,9 @@ type Submit string
 
 // The ways to submit.
 const (
-	Sync   Submit = "sync"  // one blocking call for each request
-	Queued Submit = "queue" // several in flight
+	Sync   Submit = "sync"   // one blocking call for each request
+	Queued Submit = "queue"  // several in flight
+	Stream Submit = "stream" // several, each on a GPU stream
 )
 
 // Config shapes the queues of one test.
@@ -53,13 +54,20 @@ type Config struct {
 	TransferSize int
 	Depth        int // storage requests in flight
 	StagingDepth int // further slots, for data on its way to or from the GPU
+	Spare        int // further slots, which are filled or checked while the others are in flight
 
 	SingleAttempt bool // a short transfer is an error
 	RangeLocks    bool // lock each transfer's bytes; only for blocking POSIX calls
 }
 
-// Slots is how many requests a queue takes at a time.
-func (c Config) Slots() int { return c.Depth + c.StagingDepth }
+// Window is how many requests a queue takes at a time.
+func (c Config) Window() int { return c.Depth + c.StagingDepth }
+
+// Slots is how many buffers a queue has.
+func (c Config) Slots() int { return c.Window() + c.Spare }
+
+// SmallTransfer is the size up to which a call to the GPU costs more than its data, so that work is batched.
+const SmallTransfer = 64 << 10
 
 // File names a file that exists, and how to open it.
 type File struct {
@@ -109,7 +117,7 @@ type Queue interface {
 
 	// Open starts work on a file, and CloseFile ends it. Nothing may be in flight for either.
 	Open(File) error
-	// Submit takes requests on idle slots. They may not start before the next Reap.
+	// Submit takes requests on idle slots, up to the window. They may not start before the next Reap.
 	Submit([]Request) error
 	// Reap returns finished requests, valid until the next call. With wait set it returns at least
 	// one, unless none is in flight. An error from Submit or Reap leaves the queue good only for closing.

@@ -23,6 +23,7 @@ const (
 // Buffers is the memory of a queue's slots. A staging queue has both kinds, slot for slot.
 type Buffers struct {
 	Slots  int
+	Window int // how many may be in flight
 	Size   int // of a slot
 	Stride int // from one slot to the next; a multiple of 4 KiB
 
@@ -35,7 +36,7 @@ type Buffers struct {
 
 // NewBuffers allocates and touches the slots. With staged set, GPU memory gets a pinned twin.
 func NewBuffers(config Config, gpu *gpuruntime.Context, staged bool) (*Buffers, error) {
-	b := &Buffers{Slots: config.Slots(), Size: config.TransferSize, Stride: roundUp(config.TransferSize, slotAlign), GPU: gpu}
+	b := &Buffers{Slots: config.Slots(), Window: config.Window(), Size: config.TransferSize, Stride: roundUp(config.TransferSize, slotAlign), GPU: gpu}
 	var err error
 	if config.Memory != HostMemory {
 		err = b.allocDevice(config.Memory)

@@ -99,16 +99,22 @@ func TestGPULibraries(t *testing.T) {
 		if nvidia {
 			t.Run("cufile", func(t *testing.T) {
 				b := open(t, cufile.Open, false)
-				conform(t, subject{b, b.Runtime(), config(backend.GPUMemory, 1, 0), paths})
+				conformInEveryMode(t, b, paths)
 				conform(t, subject{b, b.Runtime(), config(backend.ManagedMemory, 1, 0), []backend.Path{backend.PathBounce}})
 				conform(t, subject{b, b.Runtime(), config(backend.HostMemory, 1, 0), []backend.Path{backend.PathHost}})
 			})
 		}
 		t.Run("hipfile", func(t *testing.T) {
 			b := open(t, hipfile.Open, nvidia && m == standin.Hardware)
-			conform(t, subject{b, b.Runtime(), config(backend.GPUMemory, 1, 0), paths})
+			conformInEveryMode(t, b, paths)
 		})
 	})
+}
+
+func conformInEveryMode(t *testing.T, b backend.Backend, paths []backend.Path) {
+	for _, c := range []backend.Config{config(backend.GPUMemory, 1, 0), config(backend.GPUMemory, 3, 0), {Memory: backend.GPUMemory, Submit: backend.Stream, Depth: 3}} {
+		conform(t, subject{b, b.Runtime(), c, paths})
+	}
 }
 
 func open(t *testing.T, opener func(bool) (backend.Backend, error), optional bool) backend.Backend {
@@ -245,6 +251,7 @@ func testAllocations(t *testing.T, s subject) {
 func testPath(t *testing.T, s subject) {
 	r := s.rig(t, 1<<20, true, noise(s.config.Slots()<<20))
 	for _, access := range []backend.Access{backend.Write, backend.Read} {
+		s.config.TransferSize = r.size
 		observe := s.backend.Watch(s.config)
 		testenv.Must(t, errors.Join(r.all(func(slot int) (int, backend.Access) { return slot << 20, access })...))
 		o := observe(access, int64(s.config.Slots())<<20)

@@ -101,7 +101,13 @@ func (c *Context) FreeMapped(memory []byte) error {
 
 // Pin lets the copy engines reach memory, which must lie outside the Go heap.
 func (c *Context) Pin(memory []byte) error {
-	return c.call(c.calls.hostRegister, dl.Address(memory), uintptr(len(memory)), hostPortable)
+	return c.call(c.calls.hostRegister, dl.Address(memory), uintptr(len(memory)), hostPortable|hostMapped)
+}
+
+// PointerTo is where kernels reach pinned memory.
+func (c *Context) PointerTo(pinned []byte) (Pointer, error) {
+	p, err := c.create(c.calls.hostPointer, dl.Address(pinned), 0)
+	return Pointer(p), err
 }
 
 // Unpin undoes Pin.

@@ -62,6 +62,8 @@ func bindCUDA(b *dl.Binder) *Runtime {
 			eventWait:      b.Need("cuEventSynchronize"),
 			eventElapsed:   b.Need("cuEventElapsedTime"),
 			eventDestroy:   b.Need("cuEventDestroy_v2"),
+			streamQuery:    b.Need("cuStreamQuery"),
+			hostPointer:    b.Need("cuMemHostGetDevicePointer_v2"),
 			moduleLoad:     b.Need("cuModuleLoadData"),
 			moduleFunction: b.Need("cuModuleGetFunction"),
 			launch:         b.Need("cuLaunchKernel"),

@@ -70,6 +70,8 @@ func bindHIP(b *dl.Binder) *Runtime {
 			eventWait:      b.Need("hipEventSynchronize"),
 			eventElapsed:   b.Need("hipEventElapsedTime"),
 			eventDestroy:   b.Need("hipEventDestroy"),
+			streamQuery:    b.Need("hipStreamQuery"),
+			hostPointer:    b.Need("hipHostGetDevicePointer"),
 			moduleLoad:     b.Need("hipModuleLoadData"),
 			moduleFunction: b.Need("hipModuleGetFunction"),
 			launch:         b.Need("hipModuleLaunchKernel"),

@@ -53,6 +53,7 @@ type calls struct {
 	alloc, allocManaged, free, hostAlloc, hostFree, hostRegister, hostUnregister dl.Func
 	streamCreate, streamWait, streamDestroy, toDevice, toHost, set               dl.Func
 	eventCreate, eventRecord, eventQuery, eventWait, eventElapsed, eventDestroy  dl.Func
+	streamQuery, hostPointer                                                     dl.Func
 	moduleLoad, moduleFunction, launch                                           dl.Func
 }
 

@@ -60,6 +60,12 @@ func (s *Stream) Record(event *Event) error {
 // Wait returns once all that is queued is done.
 func (s *Stream) Wait() error { return s.context.call(s.context.calls.streamWait, s.handle) }
 
+// Done reports whether all that is queued is done.
+func (s *Stream) Done() (bool, error) { return s.context.query(s.context.calls.streamQuery, s.handle) }
+
+// Handle is the CUstream or hipStream_t.
+func (s *Stream) Handle() uintptr { return s.handle }
+
 // Close waits for the stream and releases it.
 func (s *Stream) Close() error {
 	if err := s.Wait(); err != nil {
@@ -85,13 +91,14 @@ func (c *Context) NewEvent() (*Event, error) {
 }
 
 // Done reports whether the event has happened.
-func (e *Event) Done() (bool, error) {
-	query := e.context.calls.eventQuery
-	result := e.context.thread.Call(query, e.handle)
+func (e *Event) Done() (bool, error) { return e.context.query(e.context.calls.eventQuery, e.handle) }
+
+func (c *Context) query(f dl.Func, handle uintptr) (bool, error) {
+	result := c.thread.Call(f, handle)
 	if int32(result) == codeNotReady {
 		return false, nil
 	}
-	return int32(result) == 0, e.context.Runtime.check(query, result)
+	return int32(result) == 0, c.Runtime.check(f, result)
 }
 
 // Wait returns once the event has happened.

@@ -12,10 +12,10 @@ common="--cuda-device-only -nogpuinc -nogpulib -O2 -Wall -Werror -fuse-cuid=none
 
 # shellcheck disable=SC2086
 $clang -x cuda $common --cuda-gpu-arch=sm_70 --cuda-feature=+ptx70 --cuda-path=/nonexistent \
-	-S pattern.hip -o "$out/pattern.ptx"
+	-S kernels.hip -o "$out/kernels.ptx"
 for arch in gfx90a gfx942 gfx950 gfx1100 gfx1201; do
 	# shellcheck disable=SC2086
 	$clang -x hip $common --offload-arch=$arch --no-gpu-bundle-output -mcode-object-version=5 \
-		pattern.hip -o "$out/pattern-$arch.hsaco"
-	chmod 644 "$out/pattern-$arch.hsaco"
+		kernels.hip -o "$out/kernels-$arch.hsaco"
+	chmod 644 "$out/kernels-$arch.hsaco"
 done

@@ -28,7 +28,7 @@ func newRig(tb testing.TB, gpus *gpuruntime.Runtime, deviceSize, hostSize int) (
 	var err error
 	r.stream, err = gpu.NewStream()
 	testenv.Must(tb, err)
-	r.Pattern, err = kernels.NewPattern(gpu, r.stream)
+	r.Pattern, err = kernels.NewPattern(gpu, r.stream, 1)
 	testenv.Must(tb, err)
 	r.device, err = gpu.Alloc(deviceSize)
 	testenv.Must(tb, err)
@@ -129,7 +129,7 @@ func TestEachTargetGetsItsObject(t *testing.T) {
 			gpus := machine.Enter(t)
 			if supported {
 				newRig(t, gpus, 8, 8)
-			} else if _, err := kernels.NewPattern(standin.Bind(t, gpus), nil); !errors.Is(err, kernels.ErrNoCode) {
+			} else if _, err := kernels.NewPattern(standin.Bind(t, gpus), nil, 1); !errors.Is(err, kernels.ErrNoCode) {
 				t.Errorf("got %v", err)
 			}
 		})

@@ -4,7 +4,7 @@ package kernels
 
 import _ "embed"
 
-//go:embed objects/pattern.ptx
+//go:embed objects/kernels.ptx
 var ptx string
 
 func init() { images[anyNVIDIA] = []byte(ptx + "\x00") }

@@ -14,7 +14,7 @@ func init() {
 	// Reading embedded files cannot fail.
 	entries, _ := codeObjects.ReadDir("objects")
 	for _, entry := range entries {
-		arch := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "pattern-"), ".hsaco")
+		arch := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "kernels-"), ".hsaco")
 		images[arch], _ = codeObjects.ReadFile("objects/" + entry.Name())
 	}
 }

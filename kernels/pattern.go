@@ -41,25 +41,30 @@ type Verdict struct {
 	First, End int64 // file offsets that enclose all wrong words
 }
 
-// The host-visible page holds the alarm, and then room for a copy of WrongWords.
+// The host-visible page holds the alarm, room for a copy of WrongWords, and two lists of jobs.
 const (
 	alarmSize   = 8
 	verdictSize = 24
+	pageHeader  = alarmSize + verdictSize
+	jobSize     = 24
 )
 
 // Pattern runs the kernels of pattern.hip on one stream.
 type Pattern struct {
-	gpu     *gpuruntime.Context
-	stream  *gpuruntime.Stream
-	kernels [len(kernelNames)]gpuruntime.Kernel
-	wrong   gpuruntime.Pointer
-	page    []byte
-	alarm   gpuruntime.Pointer
+	gpu      *gpuruntime.Context
+	stream   *gpuruntime.Stream
+	kernels  [len(kernelNames)]gpuruntime.Kernel
+	wrong    gpuruntime.Pointer
+	page     []byte
+	alarm    gpuruntime.Pointer
+	capacity int
+	single   [1]Span
 }
 
-// NewPattern loads the kernels. It fails with [ErrNoCode] on a GPU that they were not built for.
-func NewPattern(gpu *gpuruntime.Context, stream *gpuruntime.Stream) (p *Pattern, err error) {
-	p = &Pattern{gpu: gpu, stream: stream}
+// NewPattern loads the kernels, for lists of up to capacity spans.
+// It fails with [ErrNoCode] on a GPU that they were not built for.
+func NewPattern(gpu *gpuruntime.Context, stream *gpuruntime.Stream, capacity int) (p *Pattern, err error) {
+	p = &Pattern{gpu: gpu, stream: stream, capacity: capacity}
 	for i, name := range kernelNames {
 		if p.kernels[i], err = load(gpu, name); err != nil {
 			return nil, err
@@ -68,7 +73,7 @@ func NewPattern(gpu *gpuruntime.Context, stream *gpuruntime.Stream) (p *Pattern,
 	if p.wrong, err = gpu.Alloc(verdictSize); err != nil {
 		return nil, err
 	}
-	if p.page, p.alarm, err = gpu.AllocMapped(alarmSize + verdictSize); err != nil {
+	if p.page, p.alarm, err = gpu.AllocMapped(pageHeader + 2*capacity*jobSize); err != nil {
 		return nil, errors.Join(err, gpu.Free(p.wrong))
 	}
 	if err := p.reset(); err != nil {
@@ -78,30 +83,68 @@ func NewPattern(gpu *gpuruntime.Context, stream *gpuruntime.Stream) (p *Pattern,
 }
 
 func (p *Pattern) reset() error {
-	clear(p.page)
+	clear(p.page[:pageHeader])
 	return p.stream.Set(p.wrong, 0, verdictSize)
 }
 
-// run passes all kernels the same arguments; those that fill declare only the first seven.
-func (p *Pattern) run(j job, s Span) error {
+// launch passes all kernels the same arguments; those that fill declare only the first eight.
+// Several spans go in a list, for which each kind of job has its own room.
+func (p *Pattern) launch(j job, spans []Span) error {
+	s, le := &spans[0], binary.LittleEndian
 	spec := pattern.Spec{Type: pattern.Type(s.Type), Seed: s.Seed, File: s.File, Task: s.Task}
-	groups := min((int(s.Offset%pattern.BlockSize)+s.Size+pattern.BlockSize-1)/pattern.BlockSize, maxGroups)
-	var position, key, tag uint64
-	if u, ok := spec.Unique(); ok {
-		position, key, tag = uint64(s.Offset/pattern.WordSize), u.Key(), u.Tag()
-	} else {
-		j += ofIOR
-		position, key, tag = uint64(s.Offset), spec.Start(s.Offset), uint64(s.Task)<<32|uint64(slices.Index(iorTypes, spec.Type))
+	u, unique := spec.Unique()
+	kernel, tag, fileKey := p.kernels[j], u.Tag(), u.Key()
+	if !unique {
+		kernel, tag = p.kernels[j+ofIOR], uint64(s.Task)<<32|uint64(slices.Index(iorTypes, spec.Type))
 	}
+	var position, key uint64
+	room := pageHeader + int(j)*p.capacity*jobSize
+	for i, span := range slices.Backward(spans) {
+		if position, key = uint64(span.Offset/pattern.WordSize), fileKey; !unique {
+			position, key = uint64(span.Offset), spec.Start(span.Offset)
+		}
+		entry := p.page[room+i*jobSize:]
+		le.PutUint64(entry, uint64((int64(span.Buffer)-int64(s.Buffer))/pattern.WordSize))
+		le.PutUint64(entry[8:], position)
+		le.PutUint64(entry[16:], key)
+	}
+	groups, list := min((s.Size+pattern.BlockSize-1)/pattern.BlockSize, max(maxGroups/len(spans), 1)), uint64(0)
 	if spec.Type == pattern.TypeRandom {
 		groups = 1
 	}
-	err := p.stream.Launch(p.kernels[j], groups, groupSize,
-		uint64(s.Buffer), position, uint64(s.Size/pattern.WordSize), key, tag, uint64(s.Seed), uint64(groups), uint64(p.wrong), uint64(p.alarm))
-	if err != nil {
+	if len(spans) > 1 {
+		list = uint64(p.alarm) + uint64(room)
+	}
+	return p.stream.Launch(kernel, groups*len(spans), groupSize,
+		uint64(s.Buffer), position, uint64(s.Size/pattern.WordSize), key, tag, uint64(s.Seed), uint64(groups), list, uint64(p.wrong), uint64(p.alarm))
+}
+
+func (p *Pattern) run(j job, s Span) error {
+	p.single[0] = s
+	if err := p.launch(j, p.single[:]); err != nil {
 		return err
 	}
 	return p.stream.Wait()
+}
+
+// Start queues one launch that fills some spans and one that checks others. The spans of a list differ
+// only in Buffer and Offset. Finish must come before any other call.
+func (p *Pattern) Start(fills, checks []Span) (err error) {
+	if len(fills) > 0 {
+		err = p.launch(fill, fills)
+	}
+	if len(checks) > 0 && err == nil {
+		err = p.launch(verify, checks)
+	}
+	return err
+}
+
+// Finish waits for Start, and reports whether any checked span was wrong. Verify tells which, and how.
+func (p *Pattern) Finish() (wrong bool, err error) {
+	if err := p.stream.Wait(); err != nil || binary.LittleEndian.Uint64(p.page) == 0 {
+		return false, err
+	}
+	return true, p.reset()
 }
 
 // Fill writes the pattern, and returns when it is there.
@@ -113,7 +156,7 @@ func (p *Pattern) Verify(s Span) (Verdict, error) {
 	if err := p.run(verify, s); err != nil || le.Uint64(p.page) == 0 {
 		return Verdict{}, err
 	}
-	found := p.page[alarmSize:]
+	found := p.page[alarmSize:pageHeader]
 	if err := errors.Join(p.stream.ToHost(found, p.wrong), p.stream.Wait()); err != nil {
 		return Verdict{}, err
 	}

@@ -15,6 +15,20 @@ typedef struct {
   u64 count, not_lowest, highest;
 } WrongWords;
 
+// With a list of jobs, one launch serves many transfers of one size, each with `groups` groups.
+typedef struct {
+  u64 start; // in words from buffer
+  u64 position, key;
+} Job;
+
+#define TAKE_JOB(own_position, own_key)              \
+  u32 group = group_index();                         \
+  if (jobs) {                                        \
+    const Job *job = &jobs[group / (u32)groups];     \
+    buffer += job->start, group %= (u32)groups;      \
+    own_position = job->position, own_key = job->key; \
+  }
+
 // A thread meets its words in rising order.
 DEVICE void note(WrongWords *own, u64 i) {
   own->not_lowest = own->count++ ? own->not_lowest : ~i;
@@ -47,8 +61,9 @@ DEVICE u64 unique_word(u64 key, u64 tag, u64 seed, u64 block, u32 word) {
 }
 
 // buffer holds `words` words of the file, from word `first` on.
-KERNEL fill_unique(u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 groups) {
-  for (u64 block = first / BLOCK_WORDS + group_index(); block * BLOCK_WORDS < first + words; block += groups) {
+KERNEL fill_unique(u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 groups, const Job *jobs) {
+  TAKE_JOB(first, key);
+  for (u64 block = first / BLOCK_WORDS + group; block * BLOCK_WORDS < first + words; block += groups) {
     for (u32 k = 0; k < WORDS_PER_THREAD; k++) {
       u32 word = k * GROUP_SIZE + thread_index();
       u64 i = block * BLOCK_WORDS + word - first; // wraps to a huge value before the buffer's start
@@ -59,10 +74,11 @@ KERNEL fill_unique(u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed
   }
 }
 
-KERNEL verify_unique(const u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 groups,
+KERNEL verify_unique(const u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 groups, const Job *jobs,
                      WrongWords *wrong, u64 *alarm) {
+  TAKE_JOB(first, key);
   WrongWords own = {0, 0, 0};
-  for (u64 block = first / BLOCK_WORDS + group_index(); block * BLOCK_WORDS < first + words; block += groups) {
+  for (u64 block = first / BLOCK_WORDS + group; block * BLOCK_WORDS < first + words; block += groups) {
     // Loading before any comparison keeps both loads in flight together.
     u64 found[WORDS_PER_THREAD];
     for (u32 k = 0; k < WORDS_PER_THREAD; k++) {
@@ -102,16 +118,18 @@ DEVICE u64 ior_word(u64 offset, u64 *state, u64 tag, u64 seed, u64 i) {
 }
 
 // buffer holds the transfer that starts at byte `offset` of the file.
-KERNEL fill_ior(u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, u64 seed, u64 groups) {
-  for (u64 i = (u64)group_index() * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
+KERNEL fill_ior(u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, u64 seed, u64 groups, const Job *jobs) {
+  TAKE_JOB(offset, state);
+  for (u64 i = (u64)group * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
     buffer[i] = ior_word(offset, &state, tag, seed, i);
   }
 }
 
-KERNEL verify_ior(const u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, u64 seed, u64 groups,
+KERNEL verify_ior(const u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, u64 seed, u64 groups, const Job *jobs,
                   WrongWords *wrong, u64 *alarm) {
+  TAKE_JOB(offset, state);
   WrongWords own = {0, 0, 0};
-  for (u64 i = (u64)group_index() * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
+  for (u64 i = (u64)group * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
     if (buffer[i] != ior_word(offset, &state, tag, seed, i)) {
       note(&own, i);
     }

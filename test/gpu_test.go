@@ -24,7 +24,8 @@ func TestGPUPathsWriteReadAndVerify(t *testing.T) {
 		for _, c := range [][2]string{
 			{"--gpuDirect", library}, {"--gpuDirect -z -t 4k", library}, {"--gpuDirect -t 24576 --odirect=false", library},
 			{"--memory gpu", "staged"}, {"--memory gpu -z -t 4k --iodepth 8", "staged"}, {"--memory gpu -t 1000 -b 750000 -s 4", "staged"},
-			{"--memory managed --staging-depth 0", "staged"},
+			{"--gpuDirect -t 64k --iodepth 8", library}, {"--gpuDirect -z -t 4k --iodepth 200", library}, {"--gpuDirect -z -t 64k --submit stream --iodepth 4", library},
+			{"--memory gpu -z -t 4k", "staged"}, {"--memory managed --staging-depth 0", "staged"},
 		} {
 			test := s.ok("-b 3m --threads 3 -w -W -R -k -G 9 " + c[0])
 			size := test.Phases[0].Bytes
@@ -106,6 +107,12 @@ func TestDataPathFollowsTheCounters(t *testing.T) {
 		{standin.NVIDIA, "nvfs", "-a cufile --memory host", "host host", 4},
 		{standin.NVIDIA, "nvfs CUFILE_FORCE_COMPAT_MODE=true", "-a cufile", "bounce bounce", 0},
 		{standin.NVIDIA, "nvfs", "--memory gpu", "staged staged", 4},
+		{standin.NVIDIA, "nvfs", "-a cufile --iodepth 2", "direct direct", 0},
+		{standin.NVIDIA, "mixed", "-a cufile --iodepth 2", "mixed mixed", 4},
+		{standin.NVIDIA, "bounce", "-a cufile --iodepth 2", "bounce bounce", 4},
+		{standin.NVIDIA, "nvfs", "-a cufile --submit stream", "direct direct", 0},
+		{standin.AMD, "nvfs", "-a hipfile --iodepth 2", "direct direct", 0},
+		{standin.OldAMD, "nvfs", "-a hipfile --submit stream", "bounce bounce", 4},
 		{standin.OldNVIDIA, "nvfs", "-a cufile", "unverified unverified", 4},
 		{standin.AMD, "nvfs", "-a hipfile", "direct direct", 0},
 		{standin.AMD, "nvfs", "-a hipfile -t 512", "bounce bounce", 4},
@@ -171,7 +178,7 @@ func TestLibraryErrorsComeInWords(t *testing.T) {
 		{standin.NVIDIA, "STANDIN_RESULT=-5044 STANDIN_AFTER=4", []string{"cufile: cannot write 1 MiB at offset 2097152 of testFile: error 5044 (I/O error)"}},
 		{standin.AMD, "STANDIN_RESULT=-1 STANDIN_ERRNO=5 STANDIN_AFTER=7", []string{"hipfile: cannot read 1 MiB at offset 1048576 of testFile: input/output error"}},
 		{standin.OldAMD, "STANDIN_RESULT=-100", []string{"no device is detected (HIP error 100)"}},
-		{standin.NVIDIA, "STANDIN_GPU_MIB_TAKEN=1024", []string{"cannot allocate 1 MiB on GPU 0", "out of memory", "Lower -t"}},
+		{standin.NVIDIA, "STANDIN_GPU_MIB_TAKEN=1024", []string{"cannot allocate 4 MiB on GPU 0", "out of memory", "Lower -t"}},
 		{standin.AMD, "STANDIN_BLIND_VERIFY=1", []string{"kernels give wrong answers"}},
 	} {
 		s := newShell(t).on(c.machine).with(strings.Fields(c.env)...)
@@ -180,6 +187,7 @@ func TestLibraryErrorsComeInWords(t *testing.T) {
 	}
 	s := newShell(t).on(standin.OldAMD)
 	s.with("STANDIN_RESULT=-1", "STANDIN_ERRNO=19").fails(4, "-a hipfile -b 1m --require-direct", "the kernel refused a direct transfer", "amdgpu-dkms")
+	s.fails(1, "-a hipfile --iodepth 2 -b 1m", "needs hipFile 0.5, and this is 0.2.0")
 	s.fails(1, "-a hipfile --memory host -b 1m", "error 5013", "--memory gpu")
 	s.fails(2, "-a hipfile -t 2g -b 2g", "more than the 1 GiB of GPU 0")
 	s.on(standin.NVIDIA).with("STANDIN_FAIL_HANDLE=5027").fails(1, "-a cufile -b 1m -o /dev/shm/"+s.stat(".").Name(), "does not accept this tmpfs mount")

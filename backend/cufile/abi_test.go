@@ -20,6 +20,7 @@ func TestABISymbols(t *testing.T) {
 	binder := testenv.SDKLibrary(t, "libcufile.so.0")
 	calls := bind(binder)
 	bindOptional(binder.Need)
+	gpudirect.BindAsync(binder.Need, "cuFile")
 	testenv.Must(t, binder.Err("cuFile"))
 	testenv.CheckHeader(t, "cufile.h", testenv.Binds(binder.Bound...)...)
 
@@ -56,6 +57,21 @@ func TestABILayouts(t *testing.T) {
 		at(perGPU, "read_bytes", unsafe.Offsetof(g.Reads)), at(perGPU, "writes_bytes", unsafe.Offsetof(g.Writes)),
 		is("CU_FILE_DRIVER_NOT_INITIALIZED", gpudirect.CodeNotInitialised), is("CU_FILE_HANDLE_NOT_REGISTERED", gpudirect.CodeNotRegistered),
 		is("CU_FILE_INTERNAL_ERROR", gpudirect.CodeInternal), is("CU_FILE_NVFS_SETUP_ERROR", gpudirect.CodeDriverSetup),
+	}
+	var io gpudirect.IOParams
+	var event gpudirect.IOEvent
+	conditions = append(conditions,
+		is("sizeof(CUfileIOParams_t)", unsafe.Sizeof(io)), at("CUfileIOParams_t", "u.batch.devPtr_offset", unsafe.Offsetof(io.BufferOffset)),
+		at("CUfileIOParams_t", "u.batch.size", unsafe.Offsetof(io.Size)), at("CUfileIOParams_t", "opcode", unsafe.Offsetof(io.Opcode)),
+		is("sizeof(CUfileIOEvents_t)", unsafe.Sizeof(event)), at("CUfileIOEvents_t", "ret", unsafe.Offsetof(event.Result)),
+		is("CUFILE_COMPLETE", gpudirect.EventComplete), is("CUFILE_FAILED", gpudirect.EventFailed), is("CUFILE_WRITE", gpudirect.OpcodeWrite))
+	for field, offset := range map[string]uintptr{
+		"posix_enqueued_ops": unsafe.Offsetof(s.Batches.POSIXQueued), "nvfs_submit_ops": unsafe.Offsetof(s.Batches.NVFS),
+		"p2p_submit_ops": unsafe.Offsetof(s.Batches.P2P), "aio_submit_ops": unsafe.Offsetof(s.Batches.AIO),
+		"iouring_submit_ops": unsafe.Offsetof(s.Batches.IOUring), "mixed_io_submit_ops": unsafe.Offsetof(s.Batches.Mixed),
+		"read_bytes": unsafe.Offsetof(s.Batches.ReadBytes), "write_bytes": unsafe.Offsetof(s.Batches.WrittenBytes),
+	} {
+		conditions = append(conditions, at("CUfileStatsLevel1_t", "batch_"+field, unsafe.Offsetof(s.Batches)+offset))
 	}
 	for direction, base := range map[string]uintptr{"reads": unsafe.Offsetof(g.Reads), "writes": unsafe.Offsetof(g.Writes)} {
 		for counter, offset := range map[string]uintptr{

@@ -36,7 +36,7 @@ func open(driver *Driver) (l gpudirect.Library, err error) {
 		return l, err
 	}
 	binder := dl.Binder{Library: library}
-	l = gpudirect.Library{Title: search.Title, Calls: bind(&binder), Driver: driver, Codes: codes}
+	l = gpudirect.Library{Title: search.Title, Calls: bind(&binder), Async: gpudirect.BindAsync(library.Lookup, "cuFile"), Driver: driver, Codes: codes}
 	if err := binder.Err(search.Title); err != nil {
 		return l, err
 	}

@@ -5,6 +5,7 @@ package hipfile
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"unsafe"
 
 	"gdsbench/backend"
@@ -21,6 +22,9 @@ var search = dl.Search{
 	Install:  "It comes from AMD, for ROCm 7.2 or later.",
 }
 
+// A release that does not tell its version is taken for an early one.
+var immature = regexp.MustCompile(`^(0\.[0-4]\..*)?$`)
+
 var codes = map[gpudirect.Code]gpudirect.Meaning{
 	5039: {Text: "unspecified error", Cause: gpudirect.OutOfResources},
 }
@@ -35,7 +39,7 @@ func Open(requireDirect bool) (backend.Backend, error) {
 		return nil, errors.Join(err, nvidia.discard())
 	}
 	binder := dl.Binder{Library: library}
-	l := gpudirect.Library{Title: search.Title, Calls: bind(&binder), Codes: codes, RequireDirect: requireDirect}
+	l := gpudirect.Library{Title: search.Title, Calls: bind(&binder), Async: gpudirect.BindAsync(library.Lookup, "hipFile"), Codes: codes, RequireDirect: requireDirect}
 	if err := binder.Err(search.Title); err != nil {
 		return nil, errors.Join(err, nvidia.discard())
 	}
@@ -44,7 +48,7 @@ func Open(requireDirect bool) (backend.Backend, error) {
 		err = nvidia.attach(library, &l)
 	} else {
 		amd.stats = library.Lookup("hipFileGetStatsL3")
-		l.Driver = amd
+		l.Driver, l.Immature = amd, immature.MatchString(l.Parts[0].Version)
 		l.GPUs, err = gpuruntime.OpenHIPBehind(uintptr(library))
 		err = errors.Join(err, nvidia.discard())
 	}

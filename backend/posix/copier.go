@@ -7,19 +7,21 @@ import (
 	"gdsbench/backend"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/clock"
+	"gdsbench/kernels"
 )
 
 // Clocks that differ by 100 ppm drift 2 µs apart in this time.
 const anchorLife = 20 * time.Millisecond
 
-// copier moves slots between pinned and GPU memory, and says when each copy ended.
+// copier moves batches of slots between pinned and GPU memory, and says when each batch ended.
 //
 // The host is usually blocked in the next read when a copy ends, so the end is taken from the GPU's
 // clock. An anchor, an event that the host did wait for, relates that clock to the host's.
 type copier struct {
 	buffers *backend.Buffers
 	copies  *gpuruntime.Stream
-	events  []*gpuruntime.Event // one for each slot, and then the anchor
+	mover   *kernels.Mover      // nil where each slot takes a copy call
+	events  []*gpuruntime.Event // a batch uses that of its first slot; the last is the anchor
 
 	idle       *gpuruntime.Stream // holds only anchors
 	anchoredAt time.Duration
@@ -34,41 +36,60 @@ func newCopier(buffers *backend.Buffers) (*copier, error) {
 }
 
 func (c *copier) setUp() (err error) {
-	gpu := c.buffers.GPU
-	if c.copies, err = gpu.NewStream(); err != nil {
+	b := c.buffers
+	if c.copies, err = b.GPU.NewStream(); err != nil {
 		return err
 	}
-	if c.idle, err = gpu.NewStream(); err != nil {
+	if c.idle, err = b.GPU.NewStream(); err != nil {
 		return err
 	}
-	for range c.buffers.Slots + 1 {
-		event, err := gpu.NewEvent()
+	for range b.Slots + 1 {
+		event, err := b.GPU.NewEvent()
 		if err != nil {
 			return err
 		}
 		c.events = append(c.events, event)
 	}
-	// A stream's first copy in each direction is slow.
-	return errors.Join(c.start(0, backend.Read), c.start(0, backend.Write), c.wait(0), c.dropAnchor())
+	if b.Size <= backend.SmallTransfer && b.Slots > 1 {
+		if c.mover, err = kernels.NewMover(b.GPU, c.copies, b.Host, b.Device, b.Stride, b.Size); err != nil && !errors.Is(err, kernels.ErrNoCode) {
+			return err
+		}
+	}
+	// A stream's first copy of each kind is slow.
+	for _, slots := range [][]int{{0}, {0, min(1, b.Slots-1)}} {
+		if err := errors.Join(c.start(slots, backend.Read), c.wait(0), c.start(slots, backend.Write), c.wait(0)); err != nil {
+			return err
+		}
+	}
+	return c.dropAnchor()
 }
 
-func (c *copier) start(slot int, access backend.Access) (err error) {
-	if access == backend.Read {
-		err = c.copies.ToDevice(c.buffers.DeviceSlot(slot), c.buffers.HostSlot(slot))
+func (c *copier) start(slots []int, access backend.Access) (err error) {
+	if c.mover != nil && len(slots) > 1 {
+		err = c.mover.Move(slots, access == backend.Read)
 	} else {
-		err = c.copies.ToHost(c.buffers.HostSlot(slot), c.buffers.DeviceSlot(slot))
+		for i := 0; i < len(slots) && err == nil; i++ {
+			err = c.copy(slots[i], access)
+		}
 	}
 	if err != nil {
 		return err
 	}
-	return c.copies.Record(c.events[slot])
+	return c.copies.Record(c.events[slots[0]])
 }
 
-func (c *copier) wait(slot int) error { return c.events[slot].Wait() }
+func (c *copier) copy(slot int, access backend.Access) error {
+	if access == backend.Read {
+		return c.copies.ToDevice(c.buffers.DeviceSlot(slot), c.buffers.HostSlot(slot))
+	}
+	return c.copies.ToHost(c.buffers.HostSlot(slot), c.buffers.DeviceSlot(slot))
+}
 
-// poll reports whether a slot's copy is done, and when it ended on the host's clock.
-func (c *copier) poll(slot int) (end time.Duration, done bool, err error) {
-	if done, err := c.events[slot].Done(); !done {
+func (c *copier) wait(first int) error { return c.events[first].Wait() }
+
+// poll reports whether the batch that starts with a slot is done, and when it ended on the host's clock.
+func (c *copier) poll(first int) (end time.Duration, done bool, err error) {
+	if done, err := c.events[first].Done(); !done {
 		return 0, false, err
 	}
 	now := clock.Now()
@@ -77,7 +98,7 @@ func (c *copier) poll(slot int) (end time.Duration, done bool, err error) {
 			return 0, false, err
 		}
 	}
-	elapsed, err := c.events[slot].Since(c.anchor())
+	elapsed, err := c.events[first].Since(c.anchor())
 	return min(c.anchoredAt+elapsed, now), true, err
 }
 
@@ -95,6 +116,9 @@ func (c *copier) close() (err error) {
 		if stream != nil {
 			err = errors.Join(err, stream.Close())
 		}
+	}
+	if c.mover != nil {
+		err = errors.Join(err, c.mover.Close())
 	}
 	for _, event := range c.events {
 		err = errors.Join(err, event.Close())

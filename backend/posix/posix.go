@@ -31,6 +31,9 @@ func (Backend) Watch(config backend.Config) backend.Observer {
 
 // NewQueue implements [backend.Backend].
 func (Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend.Queue, error) {
+	if config.Submit == backend.Stream {
+		return nil, errors.New("POSIX has no stream interface")
+	}
 	buffers, err := backend.NewBuffers(config, gpu, true)
 	if err != nil {
 		return nil, err

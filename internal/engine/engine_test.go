@@ -27,7 +27,7 @@ type scripted struct {
 	outcome   func(backend.Request) backend.Completion
 }
 
-func (q *scripted) Buffers() *backend.Buffers { return &backend.Buffers{Slots: 4, Size: 8} }
+func (q *scripted) Buffers() *backend.Buffers { return &backend.Buffers{Slots: 4, Window: 4, Size: 8} }
 func (q *scripted) Open(backend.File) error   { return q.called("open") }
 func (q *scripted) Sync() error               { return q.called("sync") }
 func (q *scripted) CloseFile() error          { return q.called("close") }
@@ -58,9 +58,8 @@ func (q *scripted) Reap(bool) ([]backend.Completion, error) {
 
 type noPayload struct{}
 
-func (noPayload) Fill(int, int64) error  { return nil }
-func (noPayload) Arm(int, int64) error   { return nil }
-func (noPayload) Check(int, int64) error { return nil }
+func (noPayload) Start(_, _ []backend.Request) error { return nil }
+func (noPayload) Finish() error                      { return nil }
 
 func job(transfers int64, access backend.Access) Job {
 	layout := workload.Layout{Tasks: 1, TransferSize: 8, BlockSize: 8 * transfers, Segments: 1}
@@ -132,8 +131,7 @@ type slowPayload struct{ noPayload }
 
 const slow = 20 * time.Millisecond
 
-func (slowPayload) Fill(int, int64) error  { time.Sleep(slow); return nil }
-func (slowPayload) Check(int, int64) error { time.Sleep(slow); return nil }
+func (slowPayload) Finish() error { time.Sleep(slow); return nil }
 
 func TestLatencyLeavesOutFillAndCheck(t *testing.T) {
 	for _, access := range []backend.Access{backend.Write, backend.Read} {

@@ -25,6 +25,10 @@ type Job struct {
 	Deadline    time.Duration // no request starts after it
 	Pause       time.Duration // after each request that is not checked
 
+	// With an Interval, in nanoseconds, request i is due at FirstDue + i*Interval, and its latency runs from then.
+	Interval float64
+	FirstDue time.Duration
+
 	// Trace, if set, hears of each completed request.
 	Trace func(started, latency time.Duration)
 }
@@ -45,6 +49,7 @@ type Interval struct{ Start, End time.Duration }
 // Samples is what a job measured.
 type Samples struct {
 	Latency [2]histogram.Histogram // of completed requests, by access
+	Busy    time.Duration          // the sum of all requests' time in flight
 	Stages
 	Synced bool
 	Ending Ending

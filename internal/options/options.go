@@ -119,8 +119,18 @@ func (t *Test) Layout(tasks int) workload.Layout {
 func (t *Test) Queue() backend.Config {
 	return backend.Config{
 		Memory: t.Memory, Submit: t.Submit, TransferSize: int(t.TransferSize), Depth: t.IODepth, StagingDepth: t.StagingDepth,
-		SingleAttempt: t.SingleAttempt, RangeLocks: t.RangeLocks,
+		Spare: t.spare(), SingleAttempt: t.SingleAttempt, RangeLocks: t.RangeLocks,
 	}
+}
+
+// spare is enough slots for a GPU to prepare one group of requests and check another, while a third is
+// being sent. Beside a very large transfer that work is too short to be worth the memory.
+func (t *Test) spare() int {
+	const largest, groupBytes, largestGroup = 64 << 20, 256 << 10, 64
+	if t.Memory == backend.HostMemory || t.TransferSize > largest || !t.Writes() && !t.CheckRead && !t.CheckWrite {
+		return 0
+	}
+	return 3 * int(min(max(groupBytes/t.TransferSize, 1), largestGroup))
 }
 
 // Command is what a command line asks for.

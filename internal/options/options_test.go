@@ -29,7 +29,7 @@ func TestDefaultsAndWhatChangesThem(t *testing.T) {
 		"--iodepth 8":             func(t *Test) { t.IODepth, t.Submit = 8, "queue" },
 		"-a CuFile --gpus 0,2-3":  func(t *Test) { t.API, t.Memory, t.GPUs = CuFile, "gpu", []int{0, 2, 3} },
 		"-a POSIX --gpuDirect":    func(t *Test) { t.API, t.Memory = AnyGPUDirect, "gpu" },
-		"--memory gpu":            func(t *Test) { t.Memory, t.StagingDepth = "gpu", defaultStagingDepth },
+		"--memory gpu":            func(t *Test) { t.Memory, t.StagingDepth = "gpu", 2 },
 		"-o a@b -z -C -l unique":  func(t *Test) { t.Paths, t.Random, t.Reorder = []string{"a", "b"}, true, true },
 		"-r --prepare write -i 3": func(t *Test) { t.Write, t.Prepare, t.Iterations = false, PrepareWrite, 3 },
 	} {
@@ -69,7 +69,7 @@ func TestRefusals(t *testing.T) {
 		"--gpus 1-0 --gpuDirect":    "as in 0,2",
 		"--gpus 0":                  "Add --memory gpu",
 		"--submit sync --iodepth 2": "only one request",
-		"-a hipfile --iodepth 2":    "Raise --threads",
+		"--submit stream":           "Add --gpuDirect",
 		"-a null -R":                "no data to check",
 		"-r --prepare allocate":     "nothing to read",
 		"--staging-depth 2":         "only to staging",

@@ -12,9 +12,11 @@ import (
 )
 
 const (
-	defaultBlockSize    = units.GiB
-	defaultStagingDepth = 2
-	maxTransferSize     = 1 << 40
+	defaultBlockSize = units.GiB
+	stagingBytes     = units.MiB
+	fewestStaging    = 2
+	mostStaging      = 256
+	maxTransferSize  = 1 << 40
 )
 
 // resolve fills in the defaults that depend on other options, and refuses what cannot be run.
@@ -32,7 +34,7 @@ func (d *draft) resolve() error {
 	}
 	d.Submit = cmp.Or(d.Submit, backend.Sync)
 	if d.staged() && !d.given("staging-depth") {
-		d.StagingDepth = defaultStagingDepth
+		d.StagingDepth = int(min(max(stagingBytes/d.TransferSize, fewestStaging), mostStaging))
 	}
 	if d.given("segments") {
 		d.BlockSize = cmp.Or(d.BlockSize, d.TransferSize)
@@ -105,7 +107,7 @@ func firstConflict(conflicts []conflict) error {
 func (d *draft) checkCombinations() error {
 	return firstConflict([]conflict{
 		{d.Submit == backend.Sync && d.IODepth > 1, "--submit sync has only one request in flight", "Drop --iodepth and raise --threads, or use --submit queue."},
-		{d.API.GPUDirect() && d.Submit != backend.Sync, "cuFile and hipFile take only one request at a time from each task", "Raise --threads instead of --iodepth."},
+		{!d.API.GPUDirect() && d.Submit == backend.Stream, "--submit stream is an interface of cuFile and hipFile", "Add --gpuDirect, or use --submit queue."},
 		{d.StagingDepth > 0 && !d.staged(), "--staging-depth applies only to staging", "Add -a posix --memory gpu, or drop it."},
 		{len(d.GPUs) > 0 && !d.UsesGPU(), "--gpus is given, but the buffers are in host memory", "Add --memory gpu or --gpuDirect."},
 		{d.Prepare == PrepareAllocate && !d.Write, "--prepare allocate leaves nothing to read", "Add -w, or use --prepare write."},

@@ -80,8 +80,8 @@ func (d *draft) dataPath() []option {
 		{name: "memory", value: choice(&d.Memory, backend.HostMemory, backend.GPUMemory, backend.ManagedMemory), rule: "gpu for cufile and hipfile, else host", help: "where buffers live; posix stages to a GPU"},
 		{name: "gpus", value: devices(&d.GPUs), rule: "all", help: "GPUs, dealt over a node's tasks, as in 0,2 or 0-3"},
 		{name: "iodepth", value: number(&d.IODepth, 1, maxDepth), initial: "1", help: "storage requests in flight for each task"},
-		{name: "submit", value: choice(&d.Submit, backend.Sync, backend.Queued), rule: "queue if --iodepth is above 1", help: "a call for each request, or io_uring"},
-		{name: "staging-depth", value: number(&d.StagingDepth, 0, maxDepth), rule: "2", help: "further buffers that let staging copies overlap the I/O"},
+		{name: "submit", value: choice(&d.Submit, backend.Sync, backend.Queued, backend.Stream), rule: "queue if --iodepth is above 1", help: "a call for each request; io_uring or the batch API; the stream API"},
+		{name: "staging-depth", value: number(&d.StagingDepth, 0, maxDepth), rule: "2 to 256, for 1 MiB in all", help: "further buffers that let staging copies overlap the I/O"},
 	}
 }
 

@@ -20,6 +20,9 @@ type gpuMemory struct {
 	stream  *gpuruntime.Stream
 	kernels *kernels.Pattern // nil if there are none
 	window  []byte
+
+	fills, checks []kernels.Span
+	busy          bool // the stream has work
 }
 
 func newGPUMemory(buffers *backend.Buffers) (*gpuMemory, error) {
@@ -31,13 +34,13 @@ func newGPUMemory(buffers *backend.Buffers) (*gpuMemory, error) {
 	if err != nil {
 		return nil, errors.Join(err, stream.Close())
 	}
-	return &gpuMemory{buffers: buffers, stream: stream, window: window}, nil
+	return &gpuMemory{buffers: buffers, stream: stream, window: window, fills: make([]kernels.Span, 0, buffers.Slots), checks: make([]kernels.Span, 0, buffers.Slots)}, nil
 }
 
 // loadKernels also runs them: the first launch is slow, and a verify kernel that cannot fail would
 // pass every read.
 func (m *gpuMemory) loadKernels() (err error) {
-	if m.kernels, err = kernels.NewPattern(m.buffers.GPU, m.stream); err != nil {
+	if m.kernels, err = kernels.NewPattern(m.buffers.GPU, m.stream, m.buffers.Slots); err != nil {
 		return err
 	}
 	return cmp.Or(m.prove(pattern.Spec{Type: pattern.TypeUnique}), m.prove(pattern.Spec{Type: pattern.TypeTimestamp}))
@@ -68,7 +71,8 @@ func (m *gpuMemory) fill(slot int, s pattern.Spec, offset int64, again bool) err
 	case again && s.Type == pattern.TypeTimestamp:
 		return nil
 	case m.kernels != nil:
-		return m.kernels.Fill(m.span(slot, s, offset))
+		m.fills = append(m.fills, m.span(slot, s, offset))
+		return nil
 	}
 	for done := 0; done < m.buffers.Size; done += windowSize {
 		part := m.window[:min(windowSize, m.buffers.Size-done)]
@@ -85,13 +89,45 @@ func (m *gpuMemory) check(slot int, s pattern.Spec, offset int64, damage *patter
 	if m.kernels == nil {
 		return m.examine(s, span, offset, offset+int64(span.Size), damage)
 	}
+	m.checks = append(m.checks, span)
+	return nil
+}
+
+func (m *gpuMemory) flush() error {
+	if len(m.fills)+len(m.checks) == 0 {
+		return nil
+	}
+	m.busy = true
+	return m.kernels.Start(m.fills, m.checks)
+}
+
+func (m *gpuMemory) settle(s pattern.Spec, damage *pattern.Damage) error {
+	checks, busy := m.checks, m.busy
+	if m.fills, m.checks, m.busy = m.fills[:0], m.checks[:0], false; !busy {
+		return nil
+	}
+	if m.kernels == nil {
+		return m.stream.Wait()
+	}
+	wrong, err := m.kernels.Finish()
+	before := damage.Words
+	for i := 0; wrong && err == nil && i < len(checks); i++ {
+		err = m.locate(s, checks[i], damage)
+	}
+	if wrong && err == nil && damage.Words == before {
+		return errors.New("data in GPU memory failed its check and then passed it, so it arrived after its read had ended")
+	}
+	return err
+}
+
+func (m *gpuMemory) locate(s pattern.Spec, span kernels.Span, damage *pattern.Damage) error {
 	verdict, err := m.kernels.Verify(span)
 	if err != nil || verdict.WrongWords == 0 {
 		return err
 	}
 	words := damage.Words + verdict.WrongWords
 	if damage.Wants(verdict.First) {
-		err = m.examine(s, span, max(blockStart(verdict.First), offset), verdict.End, damage)
+		err = m.examine(s, span, max(blockStart(verdict.First), span.Offset), verdict.End, damage)
 	}
 	damage.Words = words
 	return err
@@ -120,7 +156,8 @@ func (m *gpuMemory) poison(slot int) error {
 		// Left alone, the staging buffer would deliver its old contents.
 		_ = hostMemory{m.buffers}.poison(slot)
 	}
-	return errors.Join(m.stream.Set(m.buffers.DeviceSlot(slot), pattern.Poison, m.buffers.Size), m.stream.Wait())
+	m.busy = true
+	return m.stream.Set(m.buffers.DeviceSlot(slot), pattern.Poison, m.buffers.Size)
 }
 
 func (m *gpuMemory) close() (err error) {

@@ -15,6 +15,9 @@ type memory interface {
 	fill(slot int, s pattern.Spec, offset int64, again bool) error
 	check(slot int, s pattern.Spec, offset int64, damage *pattern.Damage) error
 	poison(slot int) error
+	// settle waits for the work above. A GPU only notes it down, to do it all in one go at flush.
+	flush() error
+	settle(s pattern.Spec, damage *pattern.Damage) error
 	close() error
 }
 
@@ -33,12 +36,15 @@ type Payload struct {
 	// OnDamage, if set, is called when a phase first finds wrong data.
 	OnDamage func()
 
-	memory  memory
-	pattern pattern.Spec
-	size    int
-	holds   []int64
-	filled  []bool
-	placed  bool // the data of another offset is sure to differ
+	memory      memory
+	pattern     pattern.Spec
+	checks      bool
+	wordsBefore int64
+	checking    []backend.Request
+	size        int
+	holds       []int64
+	filled      []bool
+	placed      bool // the data of another offset is sure to differ
 }
 
 // New prepares for buffers. With onHost set, the host makes and checks even the data of GPU buffers.
@@ -68,47 +74,73 @@ func (p *Payload) Begin(s pattern.Spec, check bool) error {
 	// IOR's patterns repeat, and a tiny transfer of unique can lie within a header.
 	_, unique := s.Unique()
 	p.pattern, p.Damage, p.placed = s, pattern.Damage{}, unique && p.size >= pattern.HeaderSize
+	p.checks = check
 	clear(p.filled)
 	for slot := range p.holds {
 		p.holds[slot] = unknown
 		if check {
-			if err := p.Arm(slot, 0); err != nil {
+			if err := p.arm(slot, 0); err != nil {
 				return err
 			}
+			p.holds[slot] = poisoned
 		}
 	}
-	return nil
+	return p.Finish()
 }
 
-// Fill gives a slot the data for offset.
-func (p *Payload) Fill(slot int, offset int64) error {
+// Start begins to make slots ready for their requests, and to check others. The lists must stay as
+// they are until Finish.
+func (p *Payload) Start(prepare, check []backend.Request) (err error) {
+	p.checking, p.wordsBefore = check, p.Damage.Words
+	for i := 0; i < len(check) && err == nil; i++ {
+		err = p.memory.check(check[i].Slot, p.pattern, check[i].Offset, &p.Damage)
+	}
+	for i := 0; i < len(prepare) && err == nil; i++ {
+		switch r := prepare[i]; {
+		case r.Access == backend.Write:
+			err = p.fill(r.Slot, r.Offset)
+		case p.checks:
+			err = p.arm(r.Slot, r.Offset)
+		default:
+			p.holds[r.Slot], p.filled[r.Slot] = unknown, false
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return p.memory.flush()
+}
+
+// Finish waits for Start. Wrong data goes to Damage; an error means that it could not look.
+func (p *Payload) Finish() error {
+	err := p.memory.settle(p.pattern, &p.Damage)
+	damaged := len(p.checking) > 0 && p.Damage.Words != p.wordsBefore
+	for _, r := range p.checking {
+		if p.holds[r.Slot] = r.Offset; damaged {
+			p.holds[r.Slot] = unknown
+		}
+	}
+	if p.checking = nil; damaged && p.wordsBefore == 0 && p.OnDamage != nil {
+		p.OnDamage()
+	}
+	return err
+}
+
+func (p *Payload) fill(slot int, offset int64) error {
 	again := p.filled[slot]
 	p.holds[slot], p.filled[slot] = offset, true
 	return p.memory.fill(slot, p.pattern, offset, again)
 }
 
-// Arm poisons a slot that could pass a check at offset without being read into.
-func (p *Payload) Arm(slot int, offset int64) error {
+// arm poisons a slot that could pass a check at offset without being read into.
+func (p *Payload) arm(slot int, offset int64) error {
 	p.filled[slot] = false
-	if held := p.holds[slot]; held == poisoned || held != unknown && held != offset && p.placed {
+	held := p.holds[slot]
+	// Until its check has passed, nothing is known of what the read leaves.
+	if p.holds[slot] = unknown; held == poisoned || held != unknown && held != offset && p.placed {
 		return nil
 	}
-	p.holds[slot] = poisoned
 	return p.memory.poison(slot)
-}
-
-// Check compares a slot with the data for offset.
-func (p *Payload) Check(slot int, offset int64) error {
-	before := p.Damage.Words
-	err := p.memory.check(slot, p.pattern, offset, &p.Damage)
-	p.holds[slot] = offset
-	if p.Damage.Words != before {
-		p.holds[slot] = unknown
-		if before == 0 && p.OnDamage != nil {
-			p.OnDamage()
-		}
-	}
-	return err
 }
 
 // Close releases what New reserved.
@@ -141,4 +173,6 @@ func (m hostMemory) poison(slot int) error {
 	return nil
 }
 
-func (hostMemory) close() error { return nil }
+func (hostMemory) flush() error                               { return nil }
+func (hostMemory) settle(pattern.Spec, *pattern.Damage) error { return nil }
+func (hostMemory) close() error                               { return nil }

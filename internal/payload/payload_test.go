@@ -47,15 +47,15 @@ func TestGPUAndHostReadsCannotPassOnOldContents(t *testing.T) {
 		everywhere(t, size, func(t *testing.T, p *Payload, host []byte, deliver func()) {
 			read := func(offset int64, arrives bool) (wrong int64) {
 				before := p.Damage.Words
-				testenv.Must(t, p.Arm(0, offset))
+				testenv.Must(t, prepare(p, offset, backend.Read))
 				if arrives {
 					u.Fill(host, offset)
 				}
 				deliver()
-				testenv.Must(t, p.Check(0, offset))
+				testenv.Must(t, check(p, offset))
 				return p.Damage.Words - before
 			}
-			testenv.Must(t, errors.Join(p.Begin(pattern.Spec{Seed: u.Seed, File: u.File}, false), p.Fill(0, 0), p.Begin(pattern.Spec{Seed: u.Seed, File: u.File}, true)))
+			testenv.Must(t, errors.Join(p.Begin(pattern.Spec{Seed: u.Seed, File: u.File}, false), prepare(p, 0, backend.Write), p.Begin(pattern.Spec{Seed: u.Seed, File: u.File}, true)))
 			for i, c := range []struct {
 				offset  int64
 				arrives bool
@@ -78,7 +78,7 @@ func TestGPUAndHostNameTheSameDamage(t *testing.T) {
 		clear(host[600_000:][:512])
 		host[size-1] ^= 1
 		deliver()
-		testenv.Must(t, p.Check(0, offset))
+		testenv.Must(t, check(p, offset))
 		want := []pattern.Extent{
 			{Offset: 8192, Length: 4096, Kind: pattern.OtherRun},
 			{Offset: offset + 600_000, Length: 512, Kind: pattern.Zeros},
@@ -99,11 +99,23 @@ func TestGPUAndHostFillAndCheckAllocateNothing(t *testing.T) {
 	everywhere(t, 8192, func(t *testing.T, p *Payload, _ []byte, _ func()) {
 		testenv.Must(t, p.Begin(pattern.Spec{Seed: 1}, true))
 		n := testing.AllocsPerRun(50, func() {
-			testenv.Must(t, errors.Join(p.Arm(0, 0), p.Fill(0, 0), p.Check(0, 0)))
+			testenv.Must(t, errors.Join(prepare(p, 0, backend.Read), prepare(p, 0, backend.Write), check(p, 0)))
 		})
 		// Under the race detector, the pool inside purego drops entries on purpose.
 		if n > 0 && !testenv.Race || p.Damage.Words != 0 {
 			t.Errorf("%v allocations, %d wrong words", n, p.Damage.Words)
 		}
 	})
+}
+
+var one = make([]backend.Request, 1)
+
+func prepare(p *Payload, offset int64, access backend.Access) error {
+	one[0] = backend.Request{Offset: offset, Access: access}
+	return errors.Join(p.Start(one, nil), p.Finish())
+}
+
+func check(p *Payload, offset int64) error {
+	one[0] = backend.Request{Offset: offset, Access: backend.Read}
+	return errors.Join(p.Start(nil, one), p.Finish())
 }

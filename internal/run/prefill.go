@@ -13,9 +13,8 @@ import (
 // constant is the payload of --randomPrefill, whose buffer is set once.
 type constant struct{}
 
-func (constant) Fill(int, int64) error  { return nil }
-func (constant) Arm(int, int64) error   { return nil }
-func (constant) Check(int, int64) error { return nil }
+func (constant) Start(_, _ []backend.Request) error { return nil }
+func (constant) Finish() error                      { return nil }
 
 func (t *test) prefillLayout() workload.Layout {
 	layout := t.layout

@@ -144,7 +144,7 @@ func Bind(tb testing.TB, gpus *gpuruntime.Runtime) *gpuruntime.Context {
 	return gpu
 }
 
-// Count reads a counter of a stand-in runtime: standin_live or standin_copied_to_host.
+// Count reads a counter of a stand-in runtime: standin_live, standin_launches or standin_copied_to_host.
 func Count(gpus *gpuruntime.Runtime, counter string) int64 {
 	library, err := dl.Search{Names: []string{gpus.Path}}.Open()
 	if err != nil {

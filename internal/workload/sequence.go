@@ -18,6 +18,8 @@ type Sequence struct {
 	reorder      permutation // of the first length entries of order
 	list         []int64     // IOR's shuffle of each segment
 	draws        draws
+	readShare    uint64 // of 2^32; 0 if every request has the same access
+	salt         uint64
 }
 
 // Sequence visits the data of task in the order of its offsets.
@@ -55,10 +57,25 @@ func (s *Sequence) Len() int64 { return s.length }
 // PerSegment is the number of requests in one segment.
 func (s *Sequence) PerSegment() int64 { return s.perBlock }
 
+// Mixed turns a share of a write's requests, chosen at random, into reads.
+func (s Sequence) Mixed(readPercent int, salt uint64) Sequence {
+	s.readShare, s.salt = uint64(readPercent)<<32/100, salt*0xd6e8feb86659fd93
+	return s
+}
+
+// Writes reports whether any request may be a write.
+func (s *Sequence) Writes() bool { return s.access == backend.Write }
+
 // At is request i. From Len on, further passes follow.
 func (s *Sequence) At(i int64) (offset int64, access backend.Access) {
+	if access = s.access; s.readShare > 0 {
+		x := (uint64(i) + s.salt) * 0x9e3779b97f4a7c15
+		if (x^x>>32)*0xbf58476d1ce4e5b9>>32 < s.readShare {
+			access = backend.Read
+		}
+	}
 	if s.draws.blocks > 0 {
-		return s.draws.at(i/s.perBlock) + i%s.perBlock*s.transferSize, s.access
+		return s.draws.at(i/s.perBlock) + i%s.perBlock*s.transferSize, access
 	}
 	if i >= s.length {
 		i %= s.length
@@ -71,9 +88,9 @@ func (s *Sequence) At(i int64) (offset int64, access backend.Access) {
 		offset, i = offset+i/s.perBlock*s.segmentSize, i%s.perBlock
 	}
 	if s.list != nil {
-		return offset + s.list[i], s.access
+		return offset + s.list[i], access
 	}
-	return offset + i*s.transferSize, s.access
+	return offset + i*s.transferSize, access
 }
 
 // Segment is the part of a task's sequential order that lies in segment k.

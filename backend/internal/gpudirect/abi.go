@@ -52,10 +52,65 @@ const DescriptorIsFD = 1
 
 // Stats is CUfileStatsLevel3_t, which hipFile 0.5 adopted.
 type Stats struct {
-	_    structs.HostLayout
-	_    [129]uint64 // the lower levels, whose byte counts are unreliable, and a count of GPUs
-	GPUs [16]GPUStats
+	_       structs.HostLayout
+	_       [30]uint64 // level 1's byte counts are unreliable
+	Batches BatchStats
+	_       [75]uint64
+	GPUs    [16]GPUStats
 }
+
+// BatchStats are the part of level 1 that counts batch requests, which cuFile leaves out of its
+// per-GPU counters. They do not tell reads from writes, except in bytes.
+type BatchStats struct {
+	_                              structs.HostLayout
+	_                              [2]OpCounter
+	POSIXQueued                    OpCounter
+	_                              [2]OpCounter
+	NVFS, P2P, AIO, IOUring, Mixed OpCounter
+	_                              OpCounter
+	ReadBytes, WrittenBytes        uint64
+}
+
+// OpCounter is CUfileOpCounter_t.
+type OpCounter struct {
+	_     structs.HostLayout
+	OK, _ uint64
+}
+
+// IOParams is CUfileIOParams_t or hipFileIOParams_t.
+type IOParams struct {
+	_                              structs.HostLayout
+	Mode                           uint32
+	Base                           uintptr
+	FileOffset, BufferOffset, Size int64
+	Handle                         uintptr
+	Opcode                         uint32
+	Cookie                         uintptr
+}
+
+// IOEvent is CUfileIOEvents_t or hipFileIOEvents_t.
+type IOEvent struct {
+	_      structs.HostLayout
+	Cookie uintptr
+	Status uint32
+	Result int64
+}
+
+// Constants of the batch and stream interfaces.
+const (
+	ModeBatch   = 1
+	OpcodeRead  = 0
+	OpcodeWrite = 1
+
+	EventInvalid   = 4
+	EventCancelled = 8
+	EventComplete  = 16
+	EventTimeout   = 32
+	EventFailed    = 64
+
+	StreamFixedArguments = 7
+	StreamPageAligned    = 8
+)
 
 // GPUStats is CUfilePerGpuStats_t.
 type GPUStats struct {

@@ -30,6 +30,8 @@ type Driver interface {
 type Library struct {
 	Title         string // cuFile or hipFile
 	Calls         Calls
+	Async         Async
+	Immature      bool // hipFile on AMD before 0.5, whose batches do nothing and whose streams always bounce
 	Driver        Driver
 	GPUs          *gpuruntime.Runtime
 	Parts         []backend.Library
@@ -58,6 +60,9 @@ func (b *Backend) Libraries() []backend.Library { return b.library.Parts }
 // NewQueue implements [backend.Backend].
 func (b *Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend.Queue, error) {
 	l := &b.library
+	if err := l.supports(config.Submit); err != nil {
+		return nil, err
+	}
 	b.start.Do(func() {
 		b.startErr = l.Driver.Start(func() error {
 			return l.check(Status(l.Calls.DriverOpen.Call()), "cannot start "+l.Title, "")
@@ -77,7 +82,10 @@ func (b *Backend) Watch(config backend.Config) backend.Observer {
 	driver := b.library.Driver
 	before := driver.Stats()
 	return func(access backend.Access, bytes int64) backend.Observation {
-		seen := facts{title: b.library.Title, memory: config.Memory, policy: driver.Policy(), access: access, bytes: bytes}
+		seen := facts{
+			title: b.library.Title, memory: config.Memory, policy: driver.Policy(), access: access, bytes: bytes,
+			submit: config.Submit, requests: bytes / int64(max(config.TransferSize, 1)), immature: b.library.Immature,
+		}
 		if after := driver.Stats(); before != nil && after != nil {
 			seen.counted = new(sum(after, access).minus(sum(before, access)))
 		}

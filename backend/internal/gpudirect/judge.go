@@ -33,6 +33,7 @@ type Policy struct {
 type tally struct {
 	bytes, p2p, nvfs, posix int64
 	irregular               int64 // unaligned, rerouted or sparse: part of these passes through the host
+	batched                 int64 // direct batch requests
 }
 
 func sum(stats *Stats, access backend.Access) (t tally) {
@@ -50,21 +51,30 @@ func sum(stats *Stats, access backend.Access) (t tally) {
 		t.posix += int64(c.POSIX)
 		t.irregular += int64(c.Unaligned + c.Rerouted)
 	}
+	b := &stats.Batches
+	if t.bytes += int64(b.WrittenBytes); access == backend.Read {
+		t.bytes += int64(b.ReadBytes - b.WrittenBytes)
+	}
+	t.nvfs, t.p2p, t.batched = t.nvfs+int64(b.NVFS.OK+b.Mixed.OK), t.p2p+int64(b.P2P.OK), int64(b.NVFS.OK+b.P2P.OK)
+	t.posix += int64(b.POSIXQueued.OK + b.AIO.OK + b.IOUring.OK + b.Mixed.OK)
 	return t
 }
 
 func (t tally) minus(u tally) tally {
-	return tally{t.bytes - u.bytes, t.p2p - u.p2p, t.nvfs - u.nvfs, t.posix - u.posix, t.irregular - u.irregular}
+	return tally{t.bytes - u.bytes, t.p2p - u.p2p, t.nvfs - u.nvfs, t.posix - u.posix, t.irregular - u.irregular, t.batched - u.batched}
 }
 
 // facts is all that is known about one direction of a phase.
 type facts struct {
-	title   string
-	memory  backend.Memory
-	policy  Policy
-	access  backend.Access
-	bytes   int64  // completed
-	counted *tally // nil without counters
+	title    string
+	memory   backend.Memory
+	policy   Policy
+	access   backend.Access
+	bytes    int64 // completed
+	submit   backend.Submit
+	requests int64
+	immature bool
+	counted  *tally // nil without counters
 }
 
 // judge takes the first rule that fits. A call that succeeds proves nothing by itself.
@@ -84,6 +94,8 @@ func (f facts) judge() backend.Observation {
 		o.Evidence = "the buffers are managed memory; " + o.Evidence
 	case f.policy.Bounce == BounceForced:
 		o.Path, o.Advice = backend.PathBounce, f.title+" is set to bounce always: turn off its FORCE_COMPAT_MODE."
+	case f.immature && f.submit == backend.Stream:
+		o.Path, o.Advice = backend.PathBounce, "hipFile before 0.5 bounces every stream request: use --submit sync."
 	case t.posix > 0 && direct == 0:
 		o.Path = backend.PathBounce
 	case t.posix > 0:
@@ -93,7 +105,7 @@ func (f facts) judge() backend.Observation {
 		o.Advice = "Unset HIPFILE_UNSUPPORTED_FILE_SYSTEMS, with which a direct call may still be copied."
 	case direct > 0 && t.irregular > 0:
 		o.Path, o.Advice = backend.PathMixed, "Use a -t that is a multiple of 4k, a file without holes, and a GPU near the storage."
-	case direct > 0 && t.bytes >= f.bytes:
+	case direct > 0 && t.bytes >= f.bytes, t.batched > 0 && t.batched >= f.requests:
 		o.Path = backend.PathDirect
 	case f.counted == nil && f.policy.Strict && f.policy.Bounce == BounceForbidden && f.bytes > 0:
 		o.Path = backend.PathDirect
@@ -113,6 +125,9 @@ func (f facts) evidence() string {
 		return f.title + " keeps no counters" + policy
 	}
 	text := fmt.Sprintf("%s counted %s in %d posix, %d nvfs and %d p2p %ss", f.title, units.Bytes(t.bytes), t.posix, t.nvfs, t.p2p, f.access)
+	if t.bytes == 0 {
+		text = fmt.Sprintf("%s counted %d posix, %d nvfs and %d p2p requests", f.title, t.posix, t.nvfs, t.p2p)
+	}
 	if t.irregular > 0 {
 		text += fmt.Sprintf(", %d of them unaligned, rerouted or sparse", t.irregular)
 	}

@@ -9,7 +9,6 @@ import (
 	"gdsbench/backend/internal/osfile"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/dl"
-	"gdsbench/internal/fault"
 )
 
 // queue makes one Read or Write call for each request.
@@ -25,9 +24,6 @@ type queue struct {
 }
 
 func newQueue(library *Library, config backend.Config, gpu *gpuruntime.Context) (backend.Queue, error) {
-	if config.Submit != backend.Sync {
-		return nil, fault.New(fault.Usage, "%s takes only --submit sync", library.Title)
-	}
 	buffers, err := backend.NewBuffers(config, gpu, false)
 	if err != nil {
 		return nil, err
@@ -37,6 +33,9 @@ func newQueue(library *Library, config backend.Config, gpu *gpuruntime.Context) 
 		q.base = dl.Address(buffers.Host)
 	}
 	q.Queue = blocking.New(config, buffers, q.transfer)
+	if config.Submit != backend.Sync {
+		return newDeepQueue(q, config)
+	}
 	return q, nil
 }
 

@@ -97,7 +97,15 @@ static ssize_t move(bool writing, int fd, void *bytes, size_t size, off_t offset
   return errno = failure, moved;
 }
 
+// cuFile counts a batch's requests only in level 1.
+enum { BATCH_NVFS = 40, BATCH_AIO = 44 };
+static __thread bool in_batch;
+
 static void count(int device, bool writing, int counter, uint64_t amount) {
+  if (in_batch && !IS_HIP) {
+    if (counter == POSIX || counter == NVFS) __atomic_fetch_add(&stats[counter == POSIX ? BATCH_AIO : BATCH_NVFS], 1, __ATOMIC_RELAXED);
+    return;
+  }
   if (counting && !is("STANDIN_PATH", "silent"))
     __atomic_fetch_add(&stats[FIRST_GPU + device * PER_GPU + (writing ? WRITES : READS) + counter], amount, __ATOMIC_RELAXED);
 }
@@ -141,6 +149,55 @@ enum { IS_OLD = 0 };
 static int level = IS_HIP ? 3 : 0;
 status API(GetStatsL3)(void *out) { return level == 3 ? memcpy(out, stats, sizeof stats), STATUS(0) : STATUS(5022); }
 #endif
+
+// A batch does its newest request first, and only when asked. It takes no more until it is empty.
+struct params { int mode; char *base; off_t offset, within; size_t size; int *handle; int opcode; void *cookie; };
+struct batch_event { void *cookie; int status; ssize_t result; };
+struct batch { unsigned capacity, pending; struct params params[128]; };
+
+status API(BatchIOSetUp)(struct batch **b, unsigned capacity) {
+  return capacity < 1 || capacity > 128 ? STATUS(5022) : (*b = calloc(1, sizeof **b), (*b)->capacity = capacity, STATUS(0));
+}
+
+void API(BatchIODestroy)(struct batch *b) { free(b); }
+
+status API(BatchIOSubmit)(struct batch *b, unsigned n, struct params *params, unsigned flags) {
+  if (b->pending || n > b->capacity) return STATUS(5037);
+  memcpy(b->params, params, n * sizeof *params);
+  return b->pending = n, STATUS(flags || params->mode != 1 ? 5022 : 0);
+}
+
+status API(BatchIOGetStatus)(struct batch *b, unsigned least, unsigned *n, struct batch_event *events, void *timeout) {
+  if ((IS_HIP && IS_OLD) || !timeout) return STATUS(5030);
+  if (!(*n = *n && b->pending && (least || rand() % 2))) return STATUS(0);
+  struct params *p = &b->params[--b->pending];
+  in_batch = true;
+  ssize_t result = transfer(p->opcode == 1, p->handle, p->base, p->size, p->offset, p->within);
+  in_batch = false;
+  events[0] = (struct batch_event){p->cookie, result < 0 ? 64 : 16, result == -1 ? -errno : result};
+  return STATUS(0);
+}
+
+struct later { bool writing; int *handle; char *base; size_t *size; off_t *offset, *within; ssize_t *result; };
+
+static void transfer_later(void *argument) {
+  struct later *l = argument;
+  *l->result = transfer(l->writing, l->handle, l->base, *l->size, *l->offset, *l->within);
+  free(l);
+}
+
+static status enqueue(struct later l, void *stream) {
+  return STATUS(standin_enqueue(stream, transfer_later, memcpy(malloc(sizeof l), &l, sizeof l)) ? 5022 : 0);
+}
+
+status API(ReadAsync)(int *h, char *base, size_t *size, off_t *offset, off_t *within, ssize_t *result, void *stream) {
+  return enqueue((struct later){false, h, base, size, offset, within, result}, stream);
+}
+status API(WriteAsync)(int *h, char *base, size_t *size, off_t *offset, off_t *within, ssize_t *result, void *stream) {
+  return enqueue((struct later){true, h, base, size, offset, within, result}, stream);
+}
+status API(StreamRegister)(void *stream, unsigned flags) { return STATUS(stream && flags < 16 ? 0 : 5022); }
+status API(StreamDeregister)(void *stream) { return STATUS(stream ? 0 : 5022); }
 
 #ifdef HIP
 status hipFileGetVersion(unsigned *major, unsigned *minor, unsigned *patch) {

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "pattern.hip"
+#include "kernels.hip"
 #include "standin.h"
 
 #ifdef HIP
@@ -23,6 +23,8 @@ enum { INVALID = 1, NO_MEMORY = 2, NOT_STARTED = 3, NO_DEVICE = 100, BAD_DEVICE 
        NO_CODE = 209, BAD_HANDLE = 400, NOT_FOUND = 500, NOT_READY = 600, BAD_ADDRESS = 700 };
 
 static int started;
+static long launches;
+long standin_launches(void) { return __atomic_load_n(&launches, __ATOMIC_RELAXED); }
 static long live; // allocations, streams and events
 static __thread int current = -1;
 static __thread u32 this_thread, this_group;
@@ -167,10 +169,10 @@ static void *pinned(const void *address, size_t size) {
 
 // Streams and events
 
-enum action { COPY = 1, SET, FILL, VERIFY, FILL_IOR, VERIFY_IOR };
+enum action { COPY = 1, SET, CALL, FILL, VERIFY, FILL_IOR, VERIFY_IOR, MOVE };
 #define FILLS(kernel) ((kernel) == FILL || (kernel) == FILL_IOR)
-struct work { enum action action; void *to, *from; size_t size; u64 value[9]; };
-struct stream { int device; long queued, done; struct work work[8192]; };
+struct work { enum action action; void *to, *from; size_t size; u64 value[10]; };
+struct stream { int device, asked; long queued, done; struct work work[8192]; };
 struct event { struct stream *stream; long after; int asked; struct timespec when; };
 #define NEED_STREAM(s) NEED_CONTEXT; if (!(s) || (s)->device != current) return BAD_HANDLE
 
@@ -178,12 +180,14 @@ static void perform(const struct work *w) {
   const u64 *v = w->value;
   if (w->action == COPY) memcpy(w->to, w->from, w->size);
   if (w->action == SET) memset(w->to, (int)v[0], w->size);
+  if (w->action == CALL) ((void (*)(void *))w->to)(w->from);
   if (w->action < FILL) return;
   // Groups run last to first: no order may be assumed.
   for (this_group = w->size; this_group-- > 0;)
     for (this_thread = 0; this_thread < GROUP_SIZE; this_thread++) {
-      if (FILLS(w->action)) (w->action == FILL ? fill_unique : fill_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6]);
-      else (w->action == VERIFY ? verify_unique : verify_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6], (WrongWords *)v[7], (u64 *)v[8]);
+      if (w->action == MOVE) move_slots(w->to, w->from, (u32 *)v[2], v[3], v[4], v[5], v[6]);
+      else if (FILLS(w->action)) (w->action == FILL ? fill_unique : fill_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6], (Job *)v[7]);
+      else (w->action == VERIFY ? verify_unique : verify_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6], (Job *)v[7], (WrongWords *)v[8], (u64 *)v[9]);
     }
 }
 
@@ -207,6 +211,11 @@ int API(cuStreamCreate, hipStreamCreateWithFlags)(struct stream **s, unsigned fl
   return (*s)->device = current, counted(1);
 }
 int API(cuStreamSynchronize, hipStreamSynchronize)(struct stream *s) { NEED_STREAM(s); return drain(s, s->queued); }
+int API(cuStreamQuery, hipStreamQuery)(struct stream *s) { NEED_STREAM(s); return ++s->asked % 2 ? NOT_READY : drain(s, s->queued); }
+int standin_enqueue(void *s, void (*function)(void *), void *argument) { return enqueue(s, (struct work){CALL, function, argument, 0, {0}}); }
+int API(cuMemHostGetDevicePointer_v2, hipHostGetDevicePointer)(void **out, void *host, unsigned flags) {
+  return (*out = pinned(host, 1)) && !flags ? 0 : INVALID;
+}
 int API(cuStreamDestroy_v2, hipStreamDestroy)(struct stream *s) { NEED_STREAM(s); return free(s), counted(-1); }
 
 int API(cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync)(void *to, void *from, size_t size, struct stream *s) {
@@ -265,8 +274,8 @@ int API(cuModuleLoadData, hipModuleLoadData)(const char **module, const char *im
 }
 
 int API(cuModuleGetFunction, hipModuleGetFunction)(long *kernel, const char *module, const char *name) {
-  const char *names[] = {"fill_unique", "verify_unique", "fill_ior", "verify_ior"};
-  for (int i = 0; i < 4; i++)
+  const char *names[] = {"fill_unique", "verify_unique", "fill_ior", "verify_ior", "move_slots"};
+  for (int i = 0; i < 5; i++)
     if (!strcmp(name, names[i]) && memmem(module, API(strlen(module), 8192), name, strlen(name))) return *kernel = FILL + i, 0;
   return NOT_FOUND;
 }
@@ -274,12 +283,20 @@ int API(cuModuleGetFunction, hipModuleGetFunction)(long *kernel, const char *mod
 int API(cuLaunchKernel, hipModuleLaunchKernel)(long kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
                                                unsigned bz, unsigned shared, struct stream *s, u64 **arguments, void **extra) {
   if (!gx || gy != 1 || gz != 1 || bx != GROUP_SIZE || by != 1 || bz != 1 || shared || extra) return INVALID;
+  __atomic_fetch_add(&launches, 1, __ATOMIC_RELAXED);
   struct work w = {.action = kernel, .size = gx};
-  for (int i = 0; i < (FILLS(kernel) ? 7 : 9); i++) w.value[i] = *arguments[i];
-  w.to = on_device((void *)w.value[0], w.value[2] * 8);
-  if (!FILLS(kernel)) {
-    w.value[7] = (u64)on_device((void *)w.value[7], sizeof(WrongWords));
-    if (!w.value[7] || !pinned((void *)w.value[8], 8)) return BAD_ADDRESS;
+  for (int i = 0; i < (kernel == MOVE ? 7 : FILLS(kernel) ? 8 : 10); i++) w.value[i] = *arguments[i];
+  void *first = (void *)w.value[0], *second = (void *)w.value[1];
+  w.to = on_device(first, kernel == MOVE ? 8 : w.value[2] * 8);
+  if (kernel == MOVE) {
+    w.from = w.to ? pinned(second, 8) : on_device(second, 8);
+    w.to = w.to ?: pinned(first, 8);
+    if (!w.from || !pinned((void *)w.value[2], w.value[4] * 4)) return BAD_ADDRESS;
+  } else if (w.value[7] && !pinned((void *)w.value[7], gx / w.value[6] * sizeof(Job))) {
+    return BAD_ADDRESS;
+  } else if (!FILLS(kernel)) {
+    w.value[8] = (u64)on_device((void *)w.value[8], sizeof(WrongWords));
+    if (!w.value[8] || !pinned((void *)w.value[9], 8)) return BAD_ADDRESS;
     if (setting("STANDIN_BLIND_VERIFY", 0)) return 0;
   }
   return enqueue(s, w);

@@ -3,8 +3,8 @@
 typedef long word;
 
 #define FORWARD(name, target)                  \
-  word target(word, word, word, word, word);   \
-  word name(word a, word b, word c, word d, word e) { return target(a, b, c, d, e); }
+  word target(word, word, word, word, word, word, word);   \
+  word name(word a, word b, word c, word d, word e, word f, word g) { return target(a, b, c, d, e, f, g); }
 
 FORWARD(hipFileDriverOpen, cuFileDriverOpen)
 FORWARD(hipFileDriverClose, cuFileDriverClose_v2)
@@ -12,6 +12,14 @@ FORWARD(hipFileHandleRegister, cuFileHandleRegister)
 FORWARD(hipFileHandleDeregister, cuFileHandleDeregister)
 FORWARD(hipFileBufRegister, cuFileBufRegister)
 FORWARD(hipFileBufDeregister, cuFileBufDeregister)
+FORWARD(hipFileBatchIOSetUp, cuFileBatchIOSetUp)
+FORWARD(hipFileBatchIOSubmit, cuFileBatchIOSubmit)
+FORWARD(hipFileBatchIOGetStatus, cuFileBatchIOGetStatus)
+FORWARD(hipFileBatchIODestroy, cuFileBatchIODestroy)
+FORWARD(hipFileStreamRegister, cuFileStreamRegister)
+FORWARD(hipFileStreamDeregister, cuFileStreamDeregister)
+FORWARD(hipFileReadAsync, cuFileReadAsync)
+FORWARD(hipFileWriteAsync, cuFileWriteAsync)
 FORWARD(hipFileRead, cuFileRead)
 FORWARD(hipFileWrite, cuFileWrite)
 

@@ -1,0 +1,161 @@
+package gpudirect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"syscall"
+	"unsafe"
+
+	"gdsbench/backend"
+	"gdsbench/backend/internal/fifo"
+	"gdsbench/internal/clock"
+	"gdsbench/internal/dl"
+)
+
+const (
+	maxBatches    = 32
+	maxBatchSize  = 128 // both libraries' limit
+	pollNanosecs  = 20_000
+	batchFinished = EventInvalid | EventCancelled | EventComplete | EventTimeout | EventFailed
+)
+
+// batchQueue keeps requests in flight with the batch API.
+//
+// Neither library promises that a batch takes new requests while it has unfinished ones. So the depth
+// is spread over many small batches, each refilled when it is empty, which also lifts the limit on size.
+type batchQueue struct {
+	*deep
+	batches []batch
+	waiting fifo.Slots
+	turn    int // the batch to wait for next
+
+	events  []IOEvent
+	count   uint32
+	timeout syscall.Timespec
+}
+
+type batch struct {
+	handle   uintptr
+	params   []IOParams
+	inFlight int
+}
+
+func newBatchQueue(d *deep, depth int) (backend.Queue, error) {
+	size := min((depth+maxBatches-1)/maxBatches, maxBatchSize)
+	q := &batchQueue{deep: d, waiting: fifo.New(len(d.slots)), events: make([]IOEvent, size)}
+	for range (depth + size - 1) / size {
+		b := batch{params: make([]IOParams, size)}
+		if err := q.library.check(Status(q.library.Async.BatchSetUp.Call(uintptr(unsafe.Pointer(&b.handle)), uintptr(size))), "cannot set up a batch", ""); err != nil {
+			return nil, errors.Join(err, q.Close())
+		}
+		q.batches = append(q.batches, b)
+	}
+	return q, nil
+}
+
+func (q *batchQueue) Submit(requests []backend.Request) error {
+	for _, r := range requests {
+		q.accept(r)
+		q.waiting.Push(r.Slot)
+	}
+	return nil
+}
+
+func (q *batchQueue) Reap(wait bool) ([]backend.Completion, error) {
+	q.finished = q.finished[:0]
+	for first := true; q.inFlight > 0 && (first || wait && len(q.finished) == 0); first = false {
+		for i := range q.batches {
+			if err := q.fill(&q.batches[i]); err != nil {
+				return nil, err
+			}
+		}
+		// No call waits for any of several batches, so they take short turns at being waited for.
+		for patient, i := !first, 0; i < len(q.batches); i++ {
+			q.turn = (q.turn + 1) % len(q.batches)
+			if b := &q.batches[q.turn]; b.inFlight > 0 {
+				if err := q.collect(b, patient); err != nil {
+					return nil, err
+				}
+				patient = false
+			}
+		}
+		q.turn++
+	}
+	return q.finished, nil
+}
+
+func (q *batchQueue) fill(b *batch) error {
+	if b.inFlight > 0 || q.waiting.Len() == 0 {
+		return nil
+	}
+	for now := clock.Now(); b.inFlight < len(b.params) && q.waiting.Len() > 0; b.inFlight++ {
+		r := &q.slots[q.waiting.Pop()]
+		r.started = cmp.Or(r.started, now)
+		p := IOParams{Mode: ModeBatch, Base: q.base, Handle: q.handle, Opcode: OpcodeWrite, Cookie: uintptr(r.Slot + 1)}
+		if p.Size, p.FileOffset, p.BufferOffset = q.rest(r); r.Access == backend.Read {
+			p.Opcode = OpcodeRead
+		}
+		b.params[b.inFlight] = p
+	}
+	status := Status(q.thread.Call(q.library.Async.BatchSubmit, b.handle, uintptr(b.inFlight), uintptr(unsafe.Pointer(&b.params[0])), 0))
+	return q.library.check(status, "cannot submit a batch", q.Path)
+}
+
+func (q *batchQueue) collect(b *batch, patient bool) error {
+	var least uintptr
+	if q.count, q.timeout.Nsec = uint32(b.inFlight), 0; patient {
+		least, q.timeout.Nsec = 1, pollNanosecs
+	}
+	status := Status(q.thread.Call(q.library.Async.BatchStatus, b.handle, least,
+		uintptr(unsafe.Pointer(&q.count)), uintptr(unsafe.Pointer(&q.events[0])), uintptr(unsafe.Pointer(&q.timeout))))
+	if err := q.library.check(status, "cannot get a batch's status", q.Path); err != nil {
+		return err
+	}
+	for _, event := range q.events[:q.count] {
+		if event.Status&batchFinished == 0 {
+			continue
+		}
+		b.inFlight--
+		if r := &q.slots[event.Cookie-1]; q.advance(r, int(event.Result), q.eventError(event)) {
+			q.waiting.Push(r.Slot)
+		}
+	}
+	return nil
+}
+
+// An event's result is a negated errno, or one of the library's codes.
+func (q *batchQueue) eventError(event IOEvent) error {
+	switch {
+	case event.Result < -int64(codeBase):
+		return q.library.transferError(int(event.Result), 0, q.Path)
+	case event.Result < 0:
+		return q.library.transferError(-1, syscall.Errno(-event.Result), q.Path)
+	case event.Status != EventComplete:
+		return fmt.Errorf("%s ended the request with status %d", q.library.Title, event.Status)
+	}
+	return nil
+}
+
+func (q *batchQueue) Close() error {
+	for _, b := range q.batches {
+		q.library.Async.BatchDestroy.Call(b.handle)
+	}
+	return q.queue.Close()
+}
+
+// Async are the functions of the batch and stream interfaces, which old releases lack.
+type Async struct {
+	BatchSetUp, BatchSubmit, BatchStatus, BatchDestroy dl.Func
+	StreamRegister, StreamDeregister, Read, Write      dl.Func
+}
+
+// BindAsync looks them up.
+func BindAsync(find func(string) dl.Func, prefix string) Async {
+	return Async{
+		BatchSetUp: find(prefix + "BatchIOSetUp"), BatchSubmit: find(prefix + "BatchIOSubmit"),
+		BatchStatus: find(prefix + "BatchIOGetStatus"), BatchDestroy: find(prefix + "BatchIODestroy"),
+		StreamRegister: find(prefix + "StreamRegister"), StreamDeregister: find(prefix + "StreamDeregister"),
+		Read: find(prefix + "ReadAsync"), Write: find(prefix + "WriteAsync"),
+	}
+}

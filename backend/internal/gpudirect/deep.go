@@ -1,0 +1,72 @@
+package gpudirect
+
+import (
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/internal/clock"
+	"gdsbench/internal/fault"
+)
+
+// deep is what the batch and stream queues share: requests in flight, and their continuation.
+type deep struct {
+	*queue
+	once     bool
+	slots    []deepRequest
+	finished []backend.Completion
+	inFlight int
+}
+
+type deepRequest struct {
+	backend.Request
+	done    int
+	started time.Duration // when the library got it
+}
+
+func newDeepQueue(q *queue, config backend.Config) (backend.Queue, error) {
+	slots := q.Buffers().Slots
+	d := &deep{queue: q, once: config.SingleAttempt, slots: make([]deepRequest, slots), finished: make([]backend.Completion, 0, slots)}
+	if config.Submit == backend.Queued {
+		return newBatchQueue(d, config.Depth)
+	}
+	return newStreamQueue(d, config.Depth)
+}
+
+// supports refuses a way of submitting that the library lacks.
+func (l *Library) supports(submit backend.Submit) error {
+	switch {
+	case submit == backend.Queued && l.Immature:
+		return fault.New(fault.Failure, "--submit queue needs hipFile 0.5, and this is %s, which accepts a batch and does nothing", l.Parts[0].Version).
+			Advise("Install a later hipFile, or raise --threads instead of --iodepth.")
+	case submit == backend.Queued && !l.Async.BatchSetUp.Found(), submit == backend.Stream && !l.Async.Read.Found():
+		return fault.New(fault.Failure, "this %s has no interface for --submit %s", l.Title, submit).Advise("Install a later release, or use --submit sync.")
+	}
+	return nil
+}
+
+func (d *deep) accept(r backend.Request) {
+	d.slots[r.Slot] = deepRequest{Request: r}
+	d.inFlight++
+}
+
+// rest is what is left of a request.
+func (d *deep) rest(r *deepRequest) (size, fileOffset, bufferOffset int64) {
+	b := d.Buffers()
+	return int64(b.Size - r.done), r.Offset + int64(r.done), int64(r.Slot*b.Stride + r.done)
+}
+
+// advance takes the outcome of a call, and reports whether the request needs another.
+func (d *deep) advance(r *deepRequest, moved int, err error) (again bool) {
+	switch r.done += moved; {
+	case err != nil, r.done == d.Buffers().Size:
+	case moved == 0:
+		err = backend.Stalled(r.Access)
+	case d.once:
+		err = backend.ErrShort
+	default:
+		return true
+	}
+	d.finished = append(d.finished, backend.Completion{Slot: r.Slot, Err: err, Latency: clock.Now() - r.started})
+	d.inFlight--
+	return false
+}

@@ -1,0 +1,237 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/backend"
+	"gdsbench/internal/clock"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/units"
+)
+
+// A slot goes round these stages. With spare slots, a GPU prepares and checks some while others are in flight.
+//
+//	idle -> preparing -> ready -> in flight -> unchecked -> checking -> idle
+type stages struct {
+	idle                []int
+	preparing, ready    []backend.Request
+	unchecked, checking []backend.Request
+	sent                int // of ready
+	inFlight            int
+}
+
+func newStages(slots int) stages {
+	list := func() []backend.Request { return make([]backend.Request, 0, slots) }
+	return stages{idle: make([]int, 0, slots), preparing: list(), ready: list(), unchecked: list(), checking: list()}
+}
+
+func (s *stages) reset() {
+	*s = stages{idle: s.idle[:cap(s.idle)], preparing: s.preparing[:0], ready: s.ready[:0], unchecked: s.unchecked[:0], checking: s.checking[:0]}
+	for i := range s.idle {
+		s.idle[i] = len(s.idle) - 1 - i
+	}
+}
+
+// flight is a request between Submit and Reap.
+type flight struct {
+	backend.Request
+	started time.Duration
+	late    time.Duration // after its intended start
+}
+
+// loop reads the clock once for each batch of completions. That reading also starts the next
+// requests, unless other work came in between.
+func (e *Engine) loop() error {
+	now := clock.Now()
+	for {
+		if room := e.window - e.inFlight; e.issuing && len(e.ready)-e.sent < room {
+			if err := e.replenish(now, room); err != nil {
+				return err
+			}
+		}
+		early, err := e.submit(now)
+		if err != nil {
+			return err
+		}
+		if e.inFlight == 0 && !e.issuing {
+			return e.drain()
+		}
+		if early > 0 && e.inFlight == 0 {
+			e.sleep(min(early-spinTime, longestNap))
+		}
+		completions, err := e.queue.Reap(early == 0)
+		if err != nil {
+			return err
+		}
+		now = clock.Now()
+		e.retire(completions, now)
+		e.decide(now)
+	}
+}
+
+// replenish makes requests ready, enough to fill room if there are that many.
+func (e *Engine) replenish(now time.Duration, room int) error {
+	if e.sent > 0 {
+		e.ready, e.sent = e.ready[:copy(e.ready, e.ready[e.sent:])], 0
+	}
+	if e.plain {
+		e.ready = e.plan(e.ready, now, room)
+		return nil
+	}
+	// The first round takes what was started earlier. More are needed only if that was too little.
+	for round := 0; len(e.ready) < room && round < 3; round++ {
+		if err := e.settle(); err != nil {
+			return err
+		}
+		e.preparing = e.plan(e.preparing, now, e.group)
+		if err := e.start(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plan appends requests for idle slots, until list has so many.
+func (e *Engine) plan(list []backend.Request, now time.Duration, length int) []backend.Request {
+	for len(list) < length && len(e.idle) > 0 && e.more(now) {
+		r := backend.Request{Slot: e.idle[len(e.idle)-1]}
+		r.Offset, r.Access = e.job.Sequence.At(e.planned)
+		list, e.idle = append(list, r), e.idle[:len(e.idle)-1]
+		e.planned++
+	}
+	return list
+}
+
+func (e *Engine) start() error {
+	e.checking, e.unchecked = e.unchecked, e.checking
+	if len(e.checking)+len(e.preparing) == 0 {
+		return nil
+	}
+	return e.payload.Start(e.preparing, e.checking)
+}
+
+func (e *Engine) settle() error {
+	if len(e.checking)+len(e.preparing) == 0 {
+		return nil
+	}
+	err := e.payload.Finish()
+	e.release(e.checking)
+	e.ready = append(e.ready, e.preparing...)
+	e.checking, e.preparing = e.checking[:0], e.preparing[:0]
+	return err
+}
+
+func (e *Engine) release(requests []backend.Request) {
+	for _, r := range requests {
+		e.idle = append(e.idle, r.Slot)
+	}
+}
+
+// drain finishes the checks, and takes back requests that were planned but never started.
+func (e *Engine) drain() error {
+	err := errors.Join(e.settle(), e.start(), e.settle())
+	e.release(e.ready[e.sent:])
+	e.ready, e.sent, e.planned = e.ready[:0], 0, e.issued
+	return err
+}
+
+// submit starts the ready requests that have room and are due, and says how early it is for the next.
+func (e *Engine) submit(now time.Duration) (early time.Duration, err error) {
+	if !e.issuing {
+		return 0, nil
+	}
+	if e.job.Trace != nil || e.job.SyncEach || e.job.Pause > 0 || e.job.Interval > 0 || !e.plain {
+		now = clock.Now()
+	}
+	batch := e.ready[e.sent:]
+	batch = batch[:min(len(batch), e.window-e.inFlight)]
+	for i, r := range batch {
+		var late time.Duration
+		if e.job.Interval > 0 {
+			if late = now - e.job.FirstDue - time.Duration(float64(e.issued+int64(i))*e.job.Interval); late < 0 {
+				batch, early = batch[:i], -late
+				break
+			}
+		}
+		e.flights[r.Slot] = flight{r, now, late}
+	}
+	e.sent, e.inFlight, e.issued = e.sent+len(batch), e.inFlight+len(batch), e.issued+int64(len(batch))
+	e.issuing = e.issued < e.planned || e.more(now)
+	if len(batch) == 0 {
+		return early, nil
+	}
+	return early, e.queue.Submit(batch)
+}
+
+func (e *Engine) retire(completions []backend.Completion, now time.Duration) {
+	e.inFlight -= len(completions)
+	for i := range completions {
+		c := &completions[i]
+		f := &e.flights[c.Slot]
+		latency, err := c.Latency, c.Err
+		if latency == 0 {
+			latency = now - f.started
+		}
+		if e.job.SyncEach && f.Access == backend.Write && err == nil {
+			started := clock.Now()
+			err = e.queue.Sync()
+			latency += clock.Now() - started
+		}
+		if err != nil {
+			e.fail(f.Request, err)
+			continue
+		}
+		e.Samples.Latency[f.Access].Record(int64(latency + f.late))
+		e.Samples.Busy += latency
+		if e.job.Trace != nil {
+			e.job.Trace(f.started, latency)
+		}
+		if e.job.Check && f.Access == backend.Read {
+			e.unchecked = append(e.unchecked, f.Request)
+			continue
+		}
+		if e.idle = append(e.idle, c.Slot); e.job.Pause > 0 {
+			e.sleep(e.job.Pause)
+		}
+	}
+	e.Completed.Store(e.Samples.Latency[backend.Write].Count + e.Samples.Latency[backend.Read].Count)
+}
+
+const (
+	spinTime   = 150 * time.Microsecond // a sleep may overrun by this much, which --rate would count as latency
+	longestNap = 20 * time.Millisecond
+)
+
+// Go's own sleep is no finer than a millisecond.
+func (e *Engine) sleep(d time.Duration) {
+	for end := clock.Now() + d; !e.stop.Load() && clock.Now() < end; {
+		nap := unix.NsecToTimespec(int64(min(end-clock.Now(), longestNap)))
+		_ = unix.Nanosleep(&nap, nil)
+	}
+}
+
+// decide ends the issuing of requests when time is up or a stop is asked for. Those in flight go on.
+func (e *Engine) decide(now time.Duration) {
+	switch {
+	case !e.issuing:
+	case e.stop.Load():
+		e.issuing, e.Samples.Ending = false, Stopped
+	case e.job.Deadline != 0 && now >= e.job.Deadline:
+		e.issuing, e.Samples.Ending = false, TimeUp
+	}
+}
+
+func (e *Engine) fail(r backend.Request, err error) {
+	if e.issuing, e.idle = false, append(e.idle, r.Slot); e.failure != nil {
+		return
+	}
+	size := units.Bytes(int64(e.queue.Buffers().Size))
+	failure := fault.New(fault.StatusOf(err), "cannot %s %s at offset %d of %s: %w", r.Access, size, r.Offset, e.job.File.Path, err)
+	if errors.Is(err, backend.ErrEndOfFile) {
+		failure = failure.Advise("The file is shorter than the test needs, or something truncated it during the run.")
+	}
+	e.failure = failure
+}

@@ -1,0 +1,3 @@
+// All kernels, which are built into one object for each target.
+#include "move.hip"
+#include "pattern.hip"

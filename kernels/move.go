@@ -1,0 +1,54 @@
+package kernels
+
+import (
+	"encoding/binary"
+
+	"gdsbench/gpuruntime"
+)
+
+// Mover runs the kernel of move.hip between two arrays of slots, in pinned and in GPU memory.
+type Mover struct {
+	gpu          *gpuruntime.Context
+	stream       *gpuruntime.Stream
+	kernel       gpuruntime.Kernel
+	host, device gpuruntime.Pointer
+	stride, size int
+
+	list           []byte
+	listAt         gpuruntime.Pointer
+	next, capacity int
+}
+
+// NewMover takes the pinned slots, the start of their twins, and in bytes the distance between slots
+// and the size of one. It fails with [ErrNoCode] on a GPU that the kernel was not built for.
+func NewMover(gpu *gpuruntime.Context, stream *gpuruntime.Stream, pinned []byte, device gpuruntime.Pointer, stride, size int) (m *Mover, err error) {
+	m = &Mover{gpu: gpu, stream: stream, device: device, stride: stride, size: size, capacity: len(pinned) / stride}
+	if m.kernel, err = load(gpu, "move_slots"); err != nil {
+		return nil, err
+	}
+	if m.host, err = gpu.PointerTo(pinned); err != nil {
+		return nil, err
+	}
+	if m.list, m.listAt, err = gpu.AllocMapped(4 * m.capacity); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Move queues the copying of slots. No slot may be in two unfinished moves.
+func (m *Mover) Move(slots []int, toDevice bool) error {
+	start := m.next
+	for _, slot := range slots {
+		binary.LittleEndian.PutUint32(m.list[4*m.next:], uint32(slot))
+		m.next = (m.next + 1) % m.capacity
+	}
+	to, from := m.host, m.device
+	if toDevice {
+		to, from = from, to
+	}
+	return m.stream.Launch(m.kernel, len(slots), groupSize,
+		uint64(to), uint64(from), uint64(m.listAt), uint64(start), uint64(m.capacity), uint64(m.stride/8), uint64(m.size/8))
+}
+
+// Close follows the end of all moves.
+func (m *Mover) Close() error { return m.gpu.FreeMapped(m.list) }
