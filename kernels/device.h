@@ -11,9 +11,11 @@ typedef unsigned long long u64;
 #if defined(__AMDGCN__) || defined(__NVPTX__)
 #define KERNEL extern "C" __attribute__((global)) __attribute__((launch_bounds(GROUP_SIZE))) void
 #define DEVICE static inline __attribute__((device))
+#define UNROLL _Pragma("unroll")
 #else
 #define KERNEL void
 #define DEVICE static inline
+#define UNROLL
 #endif
 
 #if defined(__AMDGCN__)

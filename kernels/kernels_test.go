@@ -41,7 +41,7 @@ func newRig(tb testing.TB, gpus *gpuruntime.Runtime, deviceSize, hostSize int) (
 }
 
 // More blocks than a launch has groups, so that the kernels' loops go round.
-const largest = 17 << 20
+const largest = 65 << 20
 
 var spans = []kernels.Span{
 	{Size: 8, Offset: 0, Seed: 1},

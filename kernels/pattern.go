@@ -46,6 +46,7 @@ const (
 	alarmSize   = 8
 	verdictSize = 24
 	pageHeader  = alarmSize + verdictSize
+	groupBytes  = 4 * pattern.BlockSize // what a group does in one round
 	jobSize     = 24
 )
 
@@ -108,7 +109,7 @@ func (p *Pattern) launch(j job, spans []Span) error {
 		le.PutUint64(entry[8:], position)
 		le.PutUint64(entry[16:], key)
 	}
-	groups, list := min((s.Size+pattern.BlockSize-1)/pattern.BlockSize, max(maxGroups/len(spans), 1)), uint64(0)
+	groups, list := min((s.Size+groupBytes-1)/groupBytes, max(maxGroups/len(spans), 1)), uint64(0)
 	if spec.Type == pattern.TypeRandom {
 		groups = 1
 	}

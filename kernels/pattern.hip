@@ -1,12 +1,15 @@
 // Fills and checks data patterns in GPU memory. internal/pattern is its twin for the host.
 //
-// For `unique`, a group takes one 4 KiB block of the file at a time, and each thread the same two
-// words of every block. A buffer may start and end anywhere in a block, on a multiple of 8 bytes.
+// For `unique`, a team of threads takes one 4 KiB block of the file at a time, and each thread the
+// same eight words of every block: with fewer, making the block's key takes longer than its memory.
+// A buffer may start and end anywhere in a block, on a multiple of 8 bytes.
 #include "device.h"
 
 #define BLOCK_WORDS 512
 #define HEADER_WORDS 4
-#define WORDS_PER_THREAD (BLOCK_WORDS / GROUP_SIZE)
+#define TEAM 64
+#define BLOCKS_PER_GROUP (GROUP_SIZE / TEAM)
+#define WORDS_PER_THREAD (BLOCK_WORDS / TEAM)
 #define MAGIC 0x48434e4542534447ull
 #define GOLDEN 0x9e3779b97f4a7c15ull
 
@@ -60,35 +63,45 @@ DEVICE u64 unique_word(u64 key, u64 tag, u64 seed, u64 block, u32 word) {
   return (x & 0xffffffff) * (x >> 32) ^ (x << 16 | x >> 48);
 }
 
-// buffer holds `words` words of the file, from word `first` on.
+#define EACH_BLOCK(block)                                                             \
+  for (u64 block = first / BLOCK_WORDS + group * BLOCKS_PER_GROUP + thread_index() / TEAM; \
+       block * BLOCK_WORDS < first + words; block += groups * BLOCKS_PER_GROUP)
+#define EACH_WORD(k, word) UNROLL for (u32 k = 0, word = thread_index() % TEAM; k < WORDS_PER_THREAD; k++, word += TEAM)
+
+// buffer holds `words` words of the file, from word `first` on. An index before its start wraps to a
+// huge value.
 KERNEL fill_unique(u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 groups, const Job *jobs) {
   TAKE_JOB(first, key);
-  for (u64 block = first / BLOCK_WORDS + group; block * BLOCK_WORDS < first + words; block += groups) {
-    for (u32 k = 0; k < WORDS_PER_THREAD; k++) {
-      u32 word = k * GROUP_SIZE + thread_index();
-      u64 i = block * BLOCK_WORDS + word - first; // wraps to a huge value before the buffer's start
-      if (i < words) {
-        buffer[i] = unique_word(key, tag, seed, block, word);
-      }
+  EACH_BLOCK(block) EACH_WORD(k, word) {
+    u64 i = block * BLOCK_WORDS + word - first;
+    if (i < words) {
+      buffer[i] = unique_word(key, tag, seed, block, word);
     }
   }
+}
+
+DEVICE int whole_and_right(const u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 block) {
+  u64 start = block * BLOCK_WORDS - first, found[WORDS_PER_THREAD], difference = 0;
+  if (start >= words || words - start < BLOCK_WORDS) {
+    return 0;
+  }
+  // Loading before any comparison keeps all loads in flight together.
+  EACH_WORD(k, word) found[k] = buffer[start + word];
+  EACH_WORD(k, word) difference |= found[k] ^ unique_word(key, tag, seed, block, word);
+  return !difference;
 }
 
 KERNEL verify_unique(const u64 *buffer, u64 first, u64 words, u64 key, u64 tag, u64 seed, u64 groups, const Job *jobs,
                      WrongWords *wrong, u64 *alarm) {
   TAKE_JOB(first, key);
   WrongWords own = {0, 0, 0};
-  for (u64 block = first / BLOCK_WORDS + group; block * BLOCK_WORDS < first + words; block += groups) {
-    // Loading before any comparison keeps both loads in flight together.
-    u64 found[WORDS_PER_THREAD];
-    for (u32 k = 0; k < WORDS_PER_THREAD; k++) {
-      u64 i = block * BLOCK_WORDS + k * GROUP_SIZE + thread_index() - first;
-      found[k] = buffer[i < words ? i : 0];
+  EACH_BLOCK(block) {
+    if (whole_and_right(buffer, first, words, key, tag, seed, block)) {
+      continue;
     }
-    for (u32 k = 0; k < WORDS_PER_THREAD; k++) {
-      u32 word = k * GROUP_SIZE + thread_index();
+    EACH_WORD(k, word) {
       u64 i = block * BLOCK_WORDS + word - first;
-      if (i < words && found[k] != unique_word(key, tag, seed, block, word)) {
+      if (i < words && buffer[i] != unique_word(key, tag, seed, block, word)) {
         note(&own, i);
       }
     }

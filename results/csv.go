@@ -69,6 +69,7 @@ func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
 		{"hosts", brief(doc.hostNames())}, {"host_count", len(doc.Hosts)},
 		{"file_systems", brief(doc.fileSystemTypes())}, {"gpus", brief(doc.gpuNames())},
 		{"run_status", doc.Status}, {"extras", string(extras)},
+		{"read_percent", s.ReadPercent}, {"rate", s.Rate}, {"warmup_seconds", s.Warmup}, {"depth", p.Depth},
 	}
 }
 

@@ -111,6 +111,9 @@ type Settings struct {
 	Iterations    int      `json:"iterations"`
 	Deadline      *float64 `json:"deadline_seconds"`
 	Duration      *float64 `json:"duration_seconds"`
+	ReadPercent   *int     `json:"read_percent"`
+	Rate          *float64 `json:"rate"` // requests a second
+	Warmup        *float64 `json:"warmup_seconds"`
 }
 
 // Phase is one timed write or read.
@@ -129,6 +132,7 @@ type Phase struct {
 	BytesPerSecond   *float64 `json:"bytes_per_second"`
 	IOPS             *float64 `json:"iops"`
 	Latency          *Latency `json:"latency_ns"`
+	Depth            *float64 `json:"depth"` // a task's mean number of requests in flight
 	CPUSeconds       float64  `json:"cpu_seconds"`
 	CPUSecondsPerGiB *float64 `json:"cpu_seconds_per_gib"`
 

@@ -46,6 +46,12 @@ func heading(doc *Document, s *Settings) string {
 	if s.Submit != "sync" {
 		how[2] += " of " + strconv.Itoa(s.IODepth)
 	}
+	if s.ReadPercent != nil {
+		how = append(how, fmt.Sprintf("mixed with %d%% reads", *s.ReadPercent))
+	}
+	if s.Rate != nil {
+		how = append(how, "limited to "+units.Count(*s.Rate)+" IOPS")
+	}
 	where := "no file"
 	if s.API != "null" {
 		how = append(how, pick(s.ODirect, "O_DIRECT", "page cache"))
@@ -123,7 +129,7 @@ func seconds(s float64) string           { return units.Nanoseconds(s * 1e9) }
 func (t *Test) dataSize(phase int) int64 {
 	size := int64(t.Settings.Tasks) * t.Settings.BlockSize * t.Settings.Segments
 	for _, p := range t.Phases[max(phase-1, 0) : phase+1] {
-		if p.Access == "write" && p.Iteration == t.Phases[phase].Iteration {
+		if p.Iteration == t.Phases[phase].Iteration && (p.Access == "write") == (t.Settings.ReadPercent == nil || phase%2 == 0) {
 			size = min(size, p.Bytes)
 		}
 	}
@@ -182,6 +188,9 @@ func footnotes(test *Test) string {
 		if p.Status == Interrupted {
 			notes = append(notes, fmt.Sprintf("%s %d was interrupted", p.Access, p.Iteration))
 		}
+	}
+	if last := len(test.Phases) - 1; last >= 0 && test.Settings.IODepth > 1 && test.Phases[last].Depth != nil {
+		notes = append(notes, fmt.Sprintf("depth achieved in the last phase: %.1f", *test.Phases[last].Depth))
 	}
 	notes = append(notes, hostSpread(test)...)
 	for _, access := range []string{"write", "read"} {

@@ -24,7 +24,7 @@ func TestGPUPathsWriteReadAndVerify(t *testing.T) {
 		for _, c := range [][2]string{
 			{"--gpuDirect", library}, {"--gpuDirect -z -t 4k", library}, {"--gpuDirect -t 24576 --odirect=false", library},
 			{"--memory gpu", "staged"}, {"--memory gpu -z -t 4k --iodepth 8", "staged"}, {"--memory gpu -t 1000 -b 750000 -s 4", "staged"},
-			{"--gpuDirect -t 64k --iodepth 8", library}, {"--gpuDirect -z -t 4k --iodepth 200", library}, {"--gpuDirect -z -t 64k --submit stream --iodepth 4", library},
+			{"--gpuDirect -t 64k --iodepth 8", library}, {"--gpuDirect -z -t 4k --iodepth 40", library}, {"--gpuDirect -z -t 64k --submit stream --iodepth 4", library},
 			{"--memory gpu -z -t 4k", "staged"}, {"--memory managed --staging-depth 0", "staged"},
 		} {
 			test := s.ok("-b 3m --threads 3 -w -W -R -k -G 9 " + c[0])

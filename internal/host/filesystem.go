@@ -1,6 +1,7 @@
 package host
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +14,14 @@ type FileSystem struct {
 	Type, Mount, Source, Options string
 }
 
+// blockDevice is the Type of a device that is used without a file system.
+const blockDevice = "block device"
+
 // FileSystemOf finds the mount that holds path, which must exist.
 func FileSystemOf(path string) FileSystem {
+	if info, err := os.Stat(path); err == nil && info.Mode().Type() == os.ModeDevice {
+		return FileSystem{Type: blockDevice, Source: path}
+	}
 	path, _ = filepath.Abs(path)
 	path, _ = filepath.EvalSymlinks(path)
 	mounts, _ := mountinfo.GetMounts(mountinfo.ParentsFilter(path))
@@ -45,7 +52,7 @@ func (f FileSystem) Accounting() Accounting {
 	case strings.HasPrefix(f.Type, "fuse"), slices.Contains([]string{"gpfs", "zfs", "virtiofs"}, f.Type),
 		slices.Contains(options, "dax"), slices.Contains(options, "dax=always"):
 		return Blind
-	case f.InMemory(), slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "nfs", "nfs4"}, f.Type):
+	case f.InMemory(), slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "nfs", "nfs4", blockDevice}, f.Type):
 		return Exact
 	default:
 		return Partial

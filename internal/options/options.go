@@ -59,6 +59,14 @@ const (
 	IORRanks Format = "saveRankPerformanceDetailsCSV"
 )
 
+// Rate limits a whole job, in one of two units.
+type Rate struct{ RequestsPerSecond, BytesPerSecond float64 }
+
+// RequestRate is the test's limit in requests a second, or 0.
+func (t *Test) RequestRate() float64 {
+	return t.Rate.RequestsPerSecond + t.Rate.BytesPerSecond/float64(t.TransferSize)
+}
+
 // Output is a request for the result in a file. The path "-" is standard output.
 type Output struct {
 	Format Format
@@ -88,6 +96,9 @@ type Test struct {
 	Pattern               pattern.Type
 	Seed                  int64 // 0 for a random one
 	Iterations            int
+	ReadPercent           int // of a mixed phase; 0 if writes and reads are apart
+	Rate                  Rate
+	Warmup                time.Duration
 	Deadline, Duration    time.Duration
 
 	ODirect       bool

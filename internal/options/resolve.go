@@ -44,6 +44,11 @@ func (d *draft) resolve() error {
 		d.Write, d.Read = true, true
 	}
 	d.ReadSwitch, d.Read = d.Read, d.Read || d.CheckRead
+	if d.ReadPercent > 0 {
+		if d.Write, d.Read = true, true; d.API != Null {
+			d.Prepare = cmp.Or(d.Prepare, PrepareWrite)
+		}
+	}
 	if d.Write && d.Deadline == 0 && d.API != Null {
 		d.Prepare = cmp.Or(d.Prepare, PrepareAllocate)
 	}
@@ -108,6 +113,11 @@ func (d *draft) checkCombinations() error {
 	return firstConflict([]conflict{
 		{d.Submit == backend.Sync && d.IODepth > 1, "--submit sync has only one request in flight", "Drop --iodepth and raise --threads, or use --submit queue."},
 		{!d.API.GPUDirect() && d.Submit == backend.Stream, "--submit stream is an interface of cuFile and hipFile", "Add --gpuDirect, or use --submit queue."},
+		{d.ReadPercent > 0 && d.API != Null && d.Prepare != PrepareWrite, "--read-percent needs data to read", "Use --prepare write."},
+		{
+			d.ReadPercent > 0 && (d.Reorder || d.ReorderRandom > 0 || d.WearOut || d.Collective || d.Prefill > 0 || d.PerOpPrefix != ""),
+			"--read-percent cannot go with -C, -Z, -c, wear-out, --randomPrefill or savePerOpDataCSV", "Drop one of them.",
+		},
 		{d.StagingDepth > 0 && !d.staged(), "--staging-depth applies only to staging", "Add -a posix --memory gpu, or drop it."},
 		{len(d.GPUs) > 0 && !d.UsesGPU(), "--gpus is given, but the buffers are in host memory", "Add --memory gpu or --gpuDirect."},
 		{d.Prepare == PrepareAllocate && !d.Write, "--prepare allocate leaves nothing to read", "Add -w, or use --prepare write."},

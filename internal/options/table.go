@@ -69,6 +69,9 @@ func (d *draft) workload() []option {
 		{short: "C", name: "reorder", directive: "reorderTasks reorderTasksConstant", value: toggle(&d.Reorder), help: "read the data of another task, on another node if there is one"},
 		{short: "i", name: "iterations", directive: "repetitions", value: number(&d.Iterations, 1, maxIterations), initial: "1", help: "repeat the test, and give statistics"},
 		{name: "duration", value: duration(&d.Duration, "s"), help: "repeat passes until each phase has lasted this long"},
+		{name: "read-percent", value: number(&d.ReadPercent, 1, 99), help: "mix reads and writes in one phase, with this share of reads"},
+		{name: "rate", value: rate(&d.Rate), help: "limit the job, as in 20k (requests a second) or 500MiB/s; latency then runs from when a request was due"},
+		{name: "warmup", value: duration(&d.Warmup, "s"), help: "run each phase's load for this long first, untimed"},
 		{short: "D", name: "deadline", directive: "deadlineForStonewalling", value: duration(&d.Deadline, "s"), help: "end a phase after this long; reads stay within what was written"},
 	}
 }

@@ -69,6 +69,25 @@ func text(syntax string, target *string) value {
 
 func bytesOrZero(target *int64) value { return parsed("SIZE", target, units.ParseSize) }
 
+// A count of requests is decimal, as IOPS are printed.
+func rate(target *Rate) value {
+	return parsed("RATE", target, func(text string) (r Rate, err error) {
+		text = strings.ToLower(text)
+		if size, isSize := strings.CutSuffix(text, "b/s"); isSize {
+			bytes, _ := units.ParseSize(size + "b")
+			r.BytesPerSecond = float64(bytes)
+		} else if thousands, found := strings.CutSuffix(text, "k"); found {
+			r.RequestsPerSecond, _ = strconv.ParseFloat(thousands+"e3", 64)
+		} else {
+			r.RequestsPerSecond, _ = strconv.ParseFloat(text, 64)
+		}
+		if total := r.BytesPerSecond + r.RequestsPerSecond; !(total >= 1 && total <= 1e18) {
+			err = errors.New("expected requests per second, as in 500 or 20k, or bytes per second, as in 500MiB/s")
+		}
+		return r, err
+	})
+}
+
 func amount(target *Amount) value {
 	return parsed("SIZE", target, func(text string) (a Amount, err error) {
 		number, isShare := strings.CutSuffix(text, "%")

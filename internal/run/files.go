@@ -44,6 +44,9 @@ func (s *fileSet) fileSystem(path string) host.FileSystem {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if stat.Mode&unix.S_IFMT == unix.S_IFBLK {
+		return host.FileSystemOf(path)
+	}
 	if _, known := s.mounts[stat.Dev]; !known {
 		s.mounts[stat.Dev] = host.FileSystemOf(path)
 	}
@@ -110,12 +113,13 @@ func (t *test) inspectFiles(iteration int) error {
 	}
 	for task := t.firstTask(); task < t.firstTask()+count; task++ {
 		spec := target.Spec{Path: t.fileName(task, iteration), Index: t.layout.FileIndex(task), Size: t.sizeNeeded(), Owner: t.FilePerTask || t.leads()}
+		spec.FirstOnNode = t.FilePerTask || t.placement.Place(task) == 0
 		f, err := target.Inspect(spec, rules)
 		t.files.add(f)
 		if err != nil {
 			return err
 		}
-		if t.IOR && t.Writes() && !t.Existing && !t.DryRun && f.Exists(0) {
+		if t.IOR && t.Writes() && !t.Existing && !t.DryRun && f.Exists(0) && !f.IsDevice() {
 			t.notices.add(onlyWrites, warnReplaced, "the file %s exists already and will be deleted", f.Path)
 		}
 	}

@@ -23,7 +23,7 @@ func (t *test) prepare() error {
 	}
 	// Under a timed write lies data of another seed, so that a lost write cannot pass a check.
 	p := pass{access: backend.Write, seed: t.seed, fsync: true}
-	if t.Write {
+	if t.Write && t.ReadPercent == 0 {
 		p.seed = -t.seed
 	}
 	_, err = t.measure(p)
@@ -94,7 +94,7 @@ func (t *test) removeFiles() error {
 func (t *test) eachOwner(work func(*target.File) error) error {
 	return t.step(func() error {
 		return t.crew.each(func(k *task) error {
-			if t.API != options.Null && (t.FilePerTask || k.number == 0) {
+			if t.API != options.Null && (t.FilePerTask || k.number == 0) && !t.fileOf(k).IsDevice() {
 				return work(t.fileOf(k))
 			}
 			return nil

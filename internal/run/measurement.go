@@ -16,6 +16,7 @@ import (
 
 // measurement is a pass, as rank 0 sees it.
 type measurement struct {
+	access  backend.Access
 	reports []report // by rank
 	latency *histogram.Histogram
 }
@@ -116,4 +117,16 @@ func (m *measurement) hosts(nodes []int, rated bool) (shares []results.HostShare
 		}
 	}
 	return shares
+}
+
+// depth is the mean number of requests that a task had in flight while it moved data.
+func (m *measurement) depth() float64 {
+	var busy, moving float64
+	for i := range m.reports {
+		busy += m.reports[i].Busy
+		for _, k := range m.reports[i].Tasks {
+			moving += k.TransferSeconds
+		}
+	}
+	return busy / moving
 }

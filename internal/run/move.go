@@ -38,7 +38,7 @@ type movement struct {
 // Each process times itself, so the clocks of different hosts are never compared. It starts its
 // clock on entering a barrier that nobody has left yet: then no request of any process comes
 // before it, and the longest of the times is never less than the true one.
-func (t *test) move(p pass) (report, error) {
+func (t *test) move(p pass) ([]report, error) {
 	// Tasks make no garbage, and a collection would stop all of them until the slowest request ends.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	observe := t.opened.Backend.Watch(t.Queue())
@@ -49,7 +49,11 @@ func (t *test) move(p pass) (report, error) {
 	t.Group.Barrier()
 	m.before.cpu = host.CPUTime()
 	m.stages()
-	return m.report(observe), m.err
+	var reports []report
+	for _, access := range p.accesses() {
+		reports = append(reports, m.report(access, observe))
+	}
+	return reports, m.err
 }
 
 func (m *movement) stages() {
@@ -101,6 +105,13 @@ func (m *movement) open(k *task) error {
 	}
 	if m.pass.timed && m.Duration > 0 {
 		k.job.RepeatUntil = engine.Unlimited
+	}
+	if m.warmup {
+		k.job.Deadline, k.job.RepeatUntil = m.start+m.Warmup, engine.Unlimited
+	}
+	if rate := m.RequestRate(); rate > 0 && (m.pass.timed || m.warmup) {
+		// The tasks take turns, so that the job's requests are evenly spaced.
+		k.job.Interval, k.job.FirstDue = 1e9/rate*float64(m.layout.Tasks), m.start+time.Duration(1e9/rate*float64(k.number))
 	}
 	return k.engine.Open(k.job)
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -92,7 +93,7 @@ func (t *test) sequence(k *task, p pass, owner int, path string) (workload.Seque
 	count, limited := t.readable(owner)
 	s := t.layout.Sequence(owner, p.access)
 	switch {
-	case t.RandomBlocks && p.timed:
+	case t.RandomBlocks && (p.timed || p.warmup):
 		size, err := t.sizeOf(path)
 		if err != nil {
 			return s, err
@@ -102,7 +103,7 @@ func (t *test) sequence(k *task, p pass, owner int, path string) (workload.Seque
 		// This order also decides whose data lies where, so even untimed passes need it.
 		k.list = t.layout.ShuffleList(owner, seed, k.list)
 		s = t.layout.ListSequence(k.list, p.access)
-	case t.Random && (p.timed || limited && p.access == backend.Read):
+	case t.Random && (p.timed || p.warmup || limited && p.access == backend.Read):
 		s = t.layout.RandomSequence(owner, p.access, seed)
 	}
 	if p.access == backend.Write {
@@ -118,9 +119,10 @@ func (t *test) sizeOf(path string) (int64, error) {
 	if t.API == options.Null {
 		return t.layout.FileSize(), nil
 	}
-	info, err := os.Stat(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return 0, err
 	}
-	return info.Size(), nil
+	defer file.Close()
+	return file.Seek(0, io.SeekEnd) // a block device has no other size
 }

@@ -20,7 +20,19 @@ type pass struct {
 	timed  bool
 	check  bool
 	fsync  bool
+	mixed  bool // a write with reads among its requests
+	warmup bool // the load of a timed pass, for the time of --warmup
 }
+
+// accesses are those that the pass has.
+func (p pass) accesses() []backend.Access {
+	if p.mixed {
+		return []backend.Access{backend.Write, backend.Read}
+	}
+	return []backend.Access{p.access}
+}
+
+func (p pass) reads() bool { return p.mixed || p.access == backend.Read }
 
 // limit is how long a phase may last, or 0.
 func (t *test) limit() time.Duration {
@@ -41,9 +53,12 @@ func (t *test) brief(k *task, p pass) (err error) {
 	if k.job.Sequence, err = t.sequence(k, p, owner, path); err != nil {
 		return err
 	}
+	if p.mixed {
+		k.job.Sequence = k.job.Sequence.Mixed(t.ReadPercent, uint64(k.number+1))
+	}
 	if k.cached, k.failed = nil, false; p.timed {
 		k.job.SyncEach, k.job.Limit, k.job.Pause = t.FsyncPerWrite && p.access == backend.Write, t.WearOutIterations, t.IODelay
-		if p.access == backend.Read && !t.ODirect {
+		if p.reads() && !t.ODirect {
 			t.sampleCache(k)
 		}
 		if err := t.startLog(k, p.access); err != nil {
@@ -80,24 +95,27 @@ func (k *task) closeLog() (err error) {
 	return err
 }
 
-// measure runs a pass. The measurement is nil at other ranks, and if the pass never began.
-func (t *test) measure(p pass) (*measurement, error) {
+// measure runs a pass, and gives a measurement for each of its accesses: none at other ranks, or if
+// the pass never began.
+func (t *test) measure(p pass) (all []*measurement, err error) {
 	if err := t.step(func() error { return t.crew.each(func(k *task) error { return t.brief(k, p) }) }); err != nil {
 		return nil, err
 	}
-	local, err := t.move(p)
+	reports, err := t.move(p)
 	err = cmp.Or(err, t.step(func() error {
 		if p.timed && p.access == backend.Read && err == nil {
-			local.HoleBytes = t.holeBytes()
+			reports[0].HoleBytes = t.holeBytes()
 		}
 		return t.crew.each((*task).closeLog)
 	}))
-	m := &measurement{latency: t.mergeLatency(p.access), reports: group.Collect(t.Group, local)}
-	if !t.leads() {
-		return nil, err
+	for i, access := range p.accesses() {
+		m := &measurement{access: access, latency: t.mergeLatency(access), reports: group.Collect(t.Group, reports[i])}
+		if t.leads() {
+			m.reports = m.reports[:t.placement.Processes()]
+			all = append(all, m)
+		}
 	}
-	m.reports = m.reports[:t.placement.Processes()]
-	return m, err
+	return all, err
 }
 
 // mergeLatency adds up the histograms of all tasks. Its cost does not depend on their number.

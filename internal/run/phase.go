@@ -14,45 +14,73 @@ import (
 	"gdsbench/results"
 )
 
+// passFor is the timed pass of an access. In a mixed test the write has the reads in it.
+func (t *test) passFor(access backend.Access) pass {
+	p := pass{access: access, seed: t.seed, timed: true, fsync: access == backend.Write && t.Fsync, mixed: t.ReadPercent > 0}
+	p.check = p.reads() && t.CheckRead
+	return p
+}
+
+// warmUp writes another seed, so that it cannot stand in for a timed write that is lost.
+func (t *test) warmUp(access backend.Access) error {
+	if t.Warmup == 0 {
+		return nil
+	}
+	p := t.passFor(access)
+	if p.timed, p.warmup, p.check = false, true, false; !p.reads() {
+		p.seed = -p.seed
+	}
+	t.planReaders(false)
+	_, err := t.measure(p)
+	return err
+}
+
 // timed runs a phase and records it, however it ends.
 func (t *test) timed(access backend.Access) error {
-	p := pass{access: access, seed: t.seed, timed: true, check: access == backend.Read && t.CheckRead, fsync: access == backend.Write && t.Fsync}
+	p := t.passFor(access)
 	t.logf(1, "%s %d", access, t.iteration)
-	m, err := t.measure(p)
+	measurements, err := t.measure(p)
 	var verdict error
-	if m != nil {
+	for _, m := range measurements {
 		phase := t.assemble(p, m, err)
 		t.result.Phases = append(t.result.Phases, phase)
-		t.result.Summary = results.Summarise(t.result.Phases)
 		t.logPhase(&phase)
-		t.Save()
-		if verdict = t.corruption(&phase.Verification); t.RequireDirect && err == nil {
-			verdict = cmp.Or(verdict, notDirect(access, m.observed()))
-		}
-		if err == nil && access == backend.Write && t.iteration == 0 && t.StatusFile != "" {
-			verdict = cmp.Or(verdict, t.saveStatus(phase.Stonewall.MaxOperations))
-		}
-		if err == nil {
-			verdict = cmp.Or(verdict, t.fatal(phase.Warnings))
+		if verdict = cmp.Or(t.corruption(&phase.Verification), verdict); err == nil {
+			verdict = cmp.Or(verdict, t.judge(m, &phase))
 		}
 	}
-	if err = cmp.Or(group.Announce(t.Group, verdict, 0), err); err == nil && access == backend.Write {
+	if t.phases++; measurements != nil {
+		t.result.Summary = results.Summarise(t.result.Phases)
+		t.Save()
+	}
+	if err = cmp.Or(group.Announce(t.Group, verdict, 0), err); err == nil && !p.reads() {
 		t.noteWritten()
 	}
 	return err
 }
 
+// judge applies the options that can fail a phase which ran well.
+func (t *test) judge(m *measurement, phase *results.Phase) (err error) {
+	if t.RequireDirect && phase.Bytes > 0 {
+		err = notDirect(m.access, m.observed())
+	}
+	if m.access == backend.Write && t.iteration == 0 && t.StatusFile != "" {
+		err = cmp.Or(err, t.saveStatus(phase.Stonewall.MaxOperations))
+	}
+	return cmp.Or(err, t.fatal(phase.Warnings))
+}
+
 // check is the untimed pass of -W. Its outcome also goes to the write that it checks.
 func (t *test) check() error {
 	t.logf(1, "check %d", t.iteration)
-	m, err := t.measure(pass{access: backend.Read, seed: t.seed, check: true})
+	measurements, err := t.measure(pass{access: backend.Read, seed: t.seed, check: true})
 	var verdict error
-	if m != nil {
+	for _, m := range measurements {
 		c := results.Check{Iteration: t.iteration, Seed: t.seed, Status: m.status(err), Verification: m.verification()}
 		t.result.Checks = append(t.result.Checks, c)
 		verdict = t.corruption(&c.Verification)
 		if t.Write && (c.Status == results.OK || verdict != nil) {
-			write := &t.result.Phases[len(t.result.Phases)-1]
+			write := &t.result.Phases[len(t.result.Phases)-len(t.passFor(backend.Write).accesses())]
 			if write.Verification = c.Verification; verdict != nil {
 				condemn(write)
 				t.result.Summary = results.Summarise(t.result.Phases)
@@ -74,11 +102,10 @@ func condemn(p *results.Phase) {
 func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
 	observed := m.observed()
 	phase := results.Phase{
-		ID: t.phases, Access: p.access.String(), Iteration: t.iteration, Status: m.status(err), StoppedBy: t.stoppedBy(m, err),
+		ID: t.phases, Access: m.access.String(), Iteration: t.iteration, Status: m.status(err), StoppedBy: t.stoppedBy(m, err),
 		Operations: m.latency.Count, Bytes: m.latency.Count * t.TransferSize, StorageBytes: m.storageBytes(),
 		DataPath: string(observed.Path), DataPathEvidence: observed.Evidence,
 	}
-	t.phases++
 	if t.seedKnown || (t.Random || t.RandomBlocks) && t.OffsetSeed == options.NoOffsetSeed {
 		phase.Seed = new(t.seed)
 	}
@@ -93,7 +120,7 @@ func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
 	for _, h := range phase.Hosts {
 		phase.Seconds, phase.CPUSeconds = max(phase.Seconds, h.Seconds), phase.CPUSeconds+h.CPUSeconds
 	}
-	if p.check {
+	if p.check && m.access == backend.Read {
 		phase.Verification = m.verification()
 	}
 	if h := m.latency; h.Count > 0 {
@@ -101,13 +128,18 @@ func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
 			Min: h.Min, Mean: h.Mean(), P50: h.Quantile(0.5), P90: h.Quantile(0.9), P99: h.Quantile(0.99), P999: h.Quantile(0.999), Max: h.Max,
 		}
 	}
+	requests := float64(m.total(func(r *report) int64 { return r.Requests }))
 	if phase.Status != results.Failed && phase.Bytes > 0 {
 		phase.BytesPerSecond = new(float64(phase.Bytes) / phase.Seconds)
 		phase.IOPS = new(float64(phase.Operations) / phase.Seconds)
-		phase.CPUSecondsPerGiB = new(phase.CPUSeconds / float64(phase.Bytes) * units.GiB)
+		phase.CPUSecondsPerGiB = new(phase.CPUSeconds / requests / float64(t.TransferSize) * units.GiB)
+		phase.Depth = new(m.depth())
 	}
 	doubts := warningsOf(&phase, m, observed)
 	doubts.findOutliers(phase.Tasks, t.OutlierThreshold.Seconds())
+	if rate := t.RequestRate(); phase.IOPS != nil && phase.Seconds >= shortestSeconds && requests/phase.Seconds < rateTolerance*rate {
+		doubts.add(warnRateMissed, "the job reached %s of the %s IOPS asked for, so latencies are mostly time in a growing backlog", units.Count(requests/phase.Seconds), units.Count(rate))
+	}
 	phase.Warnings = doubts
 	return phase
 }

@@ -23,6 +23,9 @@ type report struct {
 	Unsynced  bool
 	CPU       time.Duration
 
+	Busy     float64 // seconds that requests of either access were in flight
+	Requests int64   // of either access
+
 	StorageBytes *int64
 	InMemory     bool  // a file system had no storage under it
 	CachedBefore int64 // estimated; looked for only without O_DIRECT
@@ -40,17 +43,18 @@ func (r *report) bytes() (n int64) {
 	return n
 }
 
-func (m *movement) report(observe backend.Observer) report {
-	t, p, start, before, after := m.test, m.pass, m.start, m.before, m.after
-	r := report{CPU: after.cpu - before.cpu, Warnings: t.notices.concerning(p.access), Stonewall: m.stonewall}
+func (m *movement) report(access backend.Access, observe backend.Observer) report {
+	t, start, before, after := m.test, m.start, m.before, m.after
+	r := report{CPU: after.cpu - before.cpu, Warnings: t.notices.concerning(access), Stonewall: m.stonewall}
 	accounting := host.Exact
 	for _, k := range t.crew {
 		samples := &k.engine.Samples
-		r.Tasks = append(r.Tasks, t.describeTask(k, p.access, start))
+		r.Tasks = append(r.Tasks, t.describeTask(k, access, start))
 		r.Stages = widen(r.Stages, samples.Stages, start)
 		r.Limited = r.Limited || k.job.Limit > 0 && k.engine.Issued() == k.job.Limit
 		r.Ending, r.Failed = max(r.Ending, samples.Ending), r.Failed || k.failed
-		r.Unsynced = r.Unsynced || p.access == backend.Write && !samples.Synced
+		r.Unsynced = r.Unsynced || access == backend.Write && !samples.Synced
+		r.Busy, r.Requests = r.Busy+samples.Busy.Seconds(), r.Requests+k.engine.Completed.Load()
 		r.CachedBefore += t.cachedBytes(k)
 		r.WrongWords += k.payload.Damage.Words
 		for _, e := range k.payload.Damage.Extents {
@@ -65,13 +69,13 @@ func (m *movement) report(observe backend.Observer) report {
 		}
 	}
 	r.Corruption = firstExtents(r.Corruption)
-	r.Observed = observe(p.access, r.bytes())
+	r.Observed = observe(access, r.bytes())
 	for i := range r.Tasks {
 		r.Tasks[i].DataPath = string(r.Observed.Path)
 	}
 	if before.traffic.Known && after.traffic.Known {
 		counted := after.traffic.Read - before.traffic.Read
-		if p.access == backend.Write {
+		if access == backend.Write {
 			counted = after.traffic.Written - before.traffic.Written
 		}
 		r.StorageBytes = r.trust(counted, accounting, t.ODirect)

@@ -82,10 +82,13 @@ func (t *test) iterate() error {
 	add(isNew || !t.seedKnown, t.chooseSeed)
 	add(t.iteration == 0, t.announce)
 	add(isNew && t.Writes(), t.prepare)
-	add(t.Write, t.rest, func() error { return t.timed(backend.Write) })
+	mixed, evict := t.ReadPercent > 0, func() error { return t.evict(false) }
+	add(t.Write, t.rest, func() error { return t.warmUp(backend.Write) })
+	add(mixed, evict)
+	add(t.Write, func() error { return t.timed(backend.Write) })
 	add(t.CheckWrite, t.checkTime, func() error { return t.evict(true) }, t.check)
-	add(t.Read && (t.Write || t.CheckWrite), t.checkTime)
-	add(t.Read, t.rest, func() error { return t.evict(false) }, func() error { return t.timed(backend.Read) })
+	add(t.Read && !mixed && (t.Write || t.CheckWrite), t.checkTime)
+	add(t.Read && !mixed, t.rest, func() error { return t.warmUp(backend.Read) }, evict, func() error { return t.timed(backend.Read) })
 	add(t.IOR && t.Write && !t.Keep && !t.Existing, t.removeFiles)
 	return inOrder(steps...)
 }

@@ -39,11 +39,13 @@ const (
 	warnPrefill      = "prefill"
 	warnSlowPattern  = "slow_pattern"
 	warnOutlier      = "outlier"
+	warnRateMissed   = "rate_missed"
 	warnCompressible = "compressible"
 )
 
 const (
 	cacheTolerance  = 0.01 // the share of a phase that may miss storage without a warning
+	rateTolerance   = 0.95
 	shortestSeconds = 1
 	stragglerRate   = 2.0 / 3 // of the median task's
 )

@@ -23,6 +23,7 @@ type File struct {
 	rules Rules
 	real  string      // where Path leads
 	found fs.FileInfo // nil if it did not exist
+	size  int64       // as found
 
 	mu      sync.Mutex
 	held    *os.File // carries the lock
@@ -52,7 +53,7 @@ func (f *File) Place() string {
 }
 
 // Exists reports whether Inspect found the file with at least size bytes.
-func (f *File) Exists(size int64) bool { return f.found != nil && f.found.Size() >= size }
+func (f *File) Exists(size int64) bool { return f.found != nil && f.size >= size }
 
 func (f *File) allocated() int64 {
 	if f.found == nil {

@@ -30,10 +30,11 @@ type Rules struct {
 
 // Spec is one test file.
 type Spec struct {
-	Path  string
-	Index int   // in the pattern
-	Size  int64 // that the test writes, or needs to read
-	Owner bool  // this process locks, creates and removes it; others only look
+	Path        string
+	Index       int   // in the pattern
+	Size        int64 // that the test writes, or needs to read
+	Owner       bool  // this process locks, creates and removes it; others only look
+	FirstOnNode bool  // this process claims a block device, of which each node has its own
 }
 
 // Inspect finds every reason to refuse a file, and changes nothing. Close the result.
@@ -45,10 +46,13 @@ func Inspect(spec Spec, rules Rules) (*File, error) {
 		return f, f.checkMissing()
 	case err != nil:
 		return f, refuse(err, "cannot use %s", spec.Path)
+	case info.Mode().Type() == fs.ModeDevice:
+		f.found = info
+		return f, f.inspectDevice()
 	case !info.Mode().IsRegular():
 		return f, notRegular(spec.Path, info.Mode())
 	}
-	f.found = info
+	f.found, f.size = info, info.Size()
 	if err := f.open(0); err != nil {
 		return f, fault.New(fault.Usage, "%w", err)
 	}
@@ -136,6 +140,9 @@ func CheckSpace(files []*File) error {
 	needs := map[uint64]int64{}
 	var limit unix.Rlimit
 	for _, f := range files {
+		if f.IsDevice() {
+			continue
+		}
 		if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(f.Size) > limit.Cur {
 			return refuse(unix.EFBIG, "%s would have %s", f.Path, units.Bytes(f.Size))
 		}

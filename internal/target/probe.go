@@ -16,8 +16,8 @@ import (
 // [File.DropScratch] or Close removes it.
 func (f *File) Scratch() (path string, err error) {
 	var directory, place unix.Stat_t
-	if unix.Stat(f.Directory(), &directory) == nil && unix.Stat(f.Place(), &place) == nil && directory.Dev != place.Dev {
-		return "", fmt.Errorf("%s is a mount of its own", f.Path)
+	if f.IsDevice() || unix.Stat(f.Directory(), &directory) == nil && unix.Stat(f.Place(), &place) == nil && directory.Dev != place.Dev {
+		return "", fmt.Errorf("%s has no file system around it", f.Path)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -68,7 +68,7 @@ func (f *File) DirectAlignment() (alignment int64, err error) {
 func (f *File) FindSeed() (int64, error) {
 	const voters, intactWeight = 31, 32
 	votes, winner, stamped := map[int64]int{}, int64(0), false
-	block, size := make([]byte, pattern.BlockSize), cmp.Or(f.Size, f.found.Size())
+	block, size := make([]byte, pattern.BlockSize), cmp.Or(f.Size, f.size)
 	for i := range int64(voters) {
 		offset, err := f.handle().Seek(size/voters*i, unix.SEEK_DATA)
 		if err != nil || offset >= size {

@@ -66,9 +66,7 @@ func (q *batchQueue) Reap(wait bool) ([]backend.Completion, error) {
 	q.finished = q.finished[:0]
 	for first := true; q.inFlight > 0 && (first || wait && len(q.finished) == 0); first = false {
 		for i := range q.batches {
-			if err := q.fill(&q.batches[i]); err != nil {
-				return nil, err
-			}
+			q.fill(&q.batches[i])
 		}
 		// No call waits for any of several batches, so they take short turns at being waited for.
 		for patient, i := !first, 0; i < len(q.batches); i++ {
@@ -85,21 +83,26 @@ func (q *batchQueue) Reap(wait bool) ([]backend.Completion, error) {
 	return q.finished, nil
 }
 
-func (q *batchQueue) fill(b *batch) error {
+func (q *batchQueue) fill(b *batch) {
 	if b.inFlight > 0 || q.waiting.Len() == 0 {
-		return nil
+		return
 	}
 	for now := clock.Now(); b.inFlight < len(b.params) && q.waiting.Len() > 0; b.inFlight++ {
 		r := &q.slots[q.waiting.Pop()]
 		r.started = cmp.Or(r.started, now)
-		p := IOParams{Mode: ModeBatch, Base: q.base, Handle: q.handle, Opcode: OpcodeWrite, Cookie: uintptr(r.Slot + 1)}
-		if p.Size, p.FileOffset, p.BufferOffset = q.rest(r); r.Access == backend.Read {
+		p := IOParams{Mode: ModeBatch, Handle: q.handle, Opcode: OpcodeWrite, Cookie: uintptr(r.Slot + 1)}
+		if p.Base, p.Size, p.FileOffset, p.BufferOffset = q.rest(r); r.Access == backend.Read {
 			p.Opcode = OpcodeRead
 		}
 		b.params[b.inFlight] = p
 	}
 	status := Status(q.thread.Call(q.library.Async.BatchSubmit, b.handle, uintptr(b.inFlight), uintptr(unsafe.Pointer(&b.params[0])), 0))
-	return q.library.check(status, "cannot submit a batch", q.Path)
+	if err := q.library.check(status, "its batch was refused", q.Path); err != nil {
+		for _, p := range b.params[:b.inFlight] {
+			q.advance(&q.slots[p.Cookie-1], 0, err)
+		}
+		b.inFlight = 0
+	}
 }
 
 func (q *batchQueue) collect(b *batch, patient bool) error {

@@ -50,9 +50,9 @@ func (d *deep) accept(r backend.Request) {
 }
 
 // rest is what is left of a request.
-func (d *deep) rest(r *deepRequest) (size, fileOffset, bufferOffset int64) {
-	b := d.Buffers()
-	return int64(b.Size - r.done), r.Offset + int64(r.done), int64(r.Slot*b.Stride + r.done)
+func (d *deep) rest(r *deepRequest) (base uintptr, size, fileOffset, bufferOffset int64) {
+	base, bufferOffset = d.locate(r.Slot, r.done)
+	return base, int64(d.Buffers().Size - r.done), r.Offset + int64(r.done), bufferOffset
 }
 
 // advance takes the outcome of a call, and reports whether the request needs another.

@@ -55,7 +55,8 @@ func sum(stats *Stats, access backend.Access) (t tally) {
 	if t.bytes += int64(b.WrittenBytes); access == backend.Read {
 		t.bytes += int64(b.ReadBytes - b.WrittenBytes)
 	}
-	t.nvfs, t.p2p, t.batched = t.nvfs+int64(b.NVFS.OK+b.Mixed.OK), t.p2p+int64(b.P2P.OK), int64(b.NVFS.OK+b.P2P.OK)
+	t.nvfs, t.p2p, t.batched = t.nvfs+int64(b.NVFS.OK), t.p2p+int64(b.P2P.OK), int64(b.NVFS.OK+b.P2P.OK)
+	// cuFile counts a batch as mixed even where all of it bounces.
 	t.posix += int64(b.POSIXQueued.OK + b.AIO.OK + b.IOUring.OK + b.Mixed.OK)
 	return t
 }

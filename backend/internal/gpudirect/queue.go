@@ -19,7 +19,8 @@ type queue struct {
 	thread     *dl.Thread
 	memory     backend.Memory
 	base       uintptr
-	registered bool
+	span       int // bytes that are registered as one buffer
+	registered int // such buffers
 	handle     uintptr
 }
 
@@ -32,6 +33,10 @@ func newQueue(library *Library, config backend.Config, gpu *gpuruntime.Context) 
 	if config.Memory == backend.HostMemory {
 		q.base = dl.Address(buffers.Host)
 	}
+	// Streams that bounce into one registered buffer at the same time get each other's data (cuFile 1.15).
+	if q.span = buffers.Total(); config.Submit == backend.Stream {
+		q.span = buffers.Stride
+	}
 	q.Queue = blocking.New(config, buffers, q.transfer)
 	if config.Submit != backend.Sync {
 		return newDeepQueue(q, config)
@@ -43,9 +48,18 @@ func (q *queue) Register() error {
 	if q.memory == backend.ManagedMemory {
 		return nil // neither library can pin it
 	}
-	status := Status(q.library.Calls.BufRegister.Call(q.base, uintptr(q.Buffers().Total()), 0))
-	q.registered = status.Code() == 0
-	return q.library.check(status, q.library.Title+" refused to register the buffer", "")
+	for ; q.registered*q.span < q.Buffers().Total(); q.registered++ {
+		if status := Status(q.library.Calls.BufRegister.Call(q.base+uintptr(q.registered*q.span), uintptr(q.span), 0)); status.Code() != 0 {
+			return q.library.check(status, q.library.Title+" refused to register the buffer", "")
+		}
+	}
+	return nil
+}
+
+// locate finds a byte of a slot. The libraries know a registered buffer only by its base.
+func (q *queue) locate(slot, done int) (base uintptr, offset int64) {
+	start := slot * q.Buffers().Stride
+	return q.base + uintptr(start-start%q.span), int64(start%q.span + done)
 }
 
 func (q *queue) Open(file backend.File) error {
@@ -60,14 +74,13 @@ func (q *queue) Open(file backend.File) error {
 	return nil
 }
 
-// The libraries know a registered buffer only by its base, so the slot goes in as an offset.
 func (q *queue) transfer(r backend.Request, done int) (int, error) {
 	call := q.library.Calls.Write
 	if r.Access == backend.Read {
 		call = q.library.Calls.Read
 	}
-	b := q.Buffers()
-	moved := int(q.thread.Call(call, q.handle, q.base, uintptr(b.Size-done), uintptr(r.Offset)+uintptr(done), uintptr(r.Slot*b.Stride+done)))
+	base, offset := q.locate(r.Slot, done)
+	moved := int(q.thread.Call(call, q.handle, base, uintptr(q.Buffers().Size-done), uintptr(r.Offset)+uintptr(done), uintptr(offset)))
 	if moved < 0 {
 		return 0, q.library.transferError(moved, q.thread.Errno(), q.Path)
 	}
@@ -81,8 +94,8 @@ func (q *queue) CloseFile() error {
 
 func (q *queue) Close() error {
 	var err error
-	if q.registered {
-		err = q.library.check(Status(q.library.Calls.BufDeregister.Call(q.base)), "cannot deregister the buffer", "")
+	for i := range q.registered {
+		err = errors.Join(err, q.library.check(Status(q.library.Calls.BufDeregister.Call(q.base+uintptr(i*q.span))), "cannot deregister the buffer", ""))
 	}
 	return errors.Join(err, q.Buffers().Close())
 }

@@ -89,9 +89,10 @@ func (q *streamQueue) start(l *lane) error {
 	if r.Access == backend.Read {
 		call = q.library.Async.Read
 	}
-	c.size, c.fileOffset, c.bufferOffset = q.rest(r)
+	var base uintptr
+	base, c.size, c.fileOffset, c.bufferOffset = q.rest(r)
 	c.result, r.started = unwritten, cmp.Or(r.started, clock.Now())
-	status := Status(q.thread.Call(call, q.handle, q.base, uintptr(unsafe.Pointer(&c.size)), uintptr(unsafe.Pointer(&c.fileOffset)),
+	status := Status(q.thread.Call(call, q.handle, base, uintptr(unsafe.Pointer(&c.size)), uintptr(unsafe.Pointer(&c.fileOffset)),
 		uintptr(unsafe.Pointer(&c.bufferOffset)), uintptr(unsafe.Pointer(&c.result)), l.stream.Handle()))
 	return q.library.check(status, "cannot queue a request on a stream", q.Path)
 }

@@ -22,14 +22,20 @@ enum { IS_HIP = 0 };
 #endif
 
 typedef struct { int error, driver_error; } status;
-#define STATUS(code) ((status){code, (code) == 5011 ? 2 : 0})
+static status STATUS(int code) { return (status){code, code == 5011 ? 2 : 0}; }
 
 // Offsets in the level 3 statistics, in words. The counters of writes follow those of reads.
 enum { FIRST_GPU = 129, PER_GPU = 31, READS = 2, WRITES = 15, BYTES = 0, TOTAL = 4, P2P, NVFS, POSIX, UNALIGNED };
 static uint64_t stats[625];
 static bool opened, allow = true, force, counting = IS_HIP;
 static long transfers;
-static __thread struct { char *base; size_t size; } registered;
+static __thread struct registration { char *base; size_t size; int streams; } registered[512];
+
+static struct registration *registration_at(char *address) {
+  for (struct registration *r = registered; r < registered + 512; r++)
+    if (address ? r->base && address >= r->base && address < r->base + r->size : !r->base) return r;
+  return NULL;
+}
 
 static bool is(const char *name, const char *word) { return getenv(name) && !strcasecmp(getenv(name), word); }
 static bool can_go_directly(void) { return getenv("STANDIN_PATH") && !is("STANDIN_PATH", "bounce"); }
@@ -80,11 +86,14 @@ status API(BufRegister)(char *base, size_t size, int flags) {
   if (flags) return STATUS(5022);
   if (kind == MANAGED_MEMORY || (IS_HIP && kind != DEVICE_MEMORY)) return STATUS(5013);
   if (setting("STANDIN_FAIL_BUFFER", 0)) return STATUS(setting("STANDIN_FAIL_BUFFER", 0));
-  registered.base = base, registered.size = size;
+  *registration_at(NULL) = (struct registration){base, size, 0};
   return STATUS(0);
 }
 
-status API(BufDeregister)(char *base) { return base == registered.base ? registered.base = NULL, STATUS(0) : STATUS(5024); }
+status API(BufDeregister)(char *base) {
+  struct registration *r = registration_at(base);
+  return r && r->base == base ? r->base = NULL, STATUS(0) : STATUS(5024);
+}
 
 // Moves the bytes through an aligned buffer, since the descriptor may have O_DIRECT.
 static ssize_t move(bool writing, int fd, void *bytes, size_t size, off_t offset) {
@@ -119,7 +128,8 @@ static ssize_t transfer(bool writing, int *handle, char *base, size_t size, off_
   if (!opened) return errno = EINVAL, -1;
   if (kind == DEVICE_MEMORY && device != standin_current()) return -5015;
   if (IS_HIP && kind != DEVICE_MEMORY && kind != MANAGED_MEMORY) return -5013;
-  if (registered.base && (base != registered.base || within + size > registered.size)) return -5017;
+  struct registration *r = registration_at(base);
+  if (r && (base != r->base || within + size > r->size)) return -5017;
   if (due && setting("STANDIN_RESULT", 0)) return errno = setting("STANDIN_ERRNO", 0), setting("STANDIN_RESULT", 0);
   while (due && setting("STANDIN_HANG", 0)) pause();
   if (device == setting("STANDIN_SLOW_GPU", -1)) usleep(20000);
@@ -183,10 +193,13 @@ struct later { bool writing; int *handle; char *base; size_t *size; off_t *offse
 static void transfer_later(void *argument) {
   struct later *l = argument;
   *l->result = transfer(l->writing, l->handle, l->base, *l->size, *l->offset, *l->within);
+  if (registration_at(l->base)) registration_at(l->base)->streams--;
   free(l);
 }
 
+// cuFile would mix up the data of two streams that use one registered buffer; this refuses.
 static status enqueue(struct later l, void *stream) {
+  if (registration_at(l.base) && registration_at(l.base)->streams++) return STATUS(5022);
   return STATUS(standin_enqueue(stream, transfer_later, memcpy(malloc(sizeof l), &l, sizeof l)) ? 5022 : 0);
 }
 

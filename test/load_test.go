@@ -1,0 +1,106 @@
+package test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+)
+
+func mixes(s shell, options string) {
+	s.Helper()
+	test := s.ok("--read-percent 70 -R -W -k -G 4 -z -t 4k -b 4m --threads 2 " + options)
+	write, read := &test.Phases[0], &test.Phases[1]
+	equal(s, "entries", fmt.Sprintln(len(test.Phases), write.Access, read.Access, write.ID == read.ID, write.Seconds == read.Seconds), "2 write read true true\n")
+	equal(s, "requests", write.Operations+read.Operations, 2048)
+	equal(s, fmt.Sprint(read.Operations, " reads"), math.Abs(float64(read.Operations)/2048-0.7) < 0.04, true)
+	equal(s, "checked", read.VerifiedBytes == read.Bytes && write.VerifiedBytes == 8*mib, true)
+	equal(s, "file", bytes.Equal(s.read("testFile"), expected(4, 0, 8*mib)), true)
+	equal(s, "false warnings", warning(read, "cached_read")+warning(read, "sparse_read")+warning(write, "cached_write"), "")
+}
+
+func TestMixedLoad(t *testing.T) {
+	s := newShell(t)
+	mixes(s, "")
+	mixes(s, "--iodepth 8")
+	s.ok("--read-percent 50 -W -l o -t 4k -b 1m --force") // a read spoils the buffer that IOR's patterns reuse
+	s.fails(2, "--read-percent 50 --prepare allocate", "--prepare write")
+}
+
+func TestGPUMixedLoad(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		mixes(newShell(t).on(m), "--memory gpu --iodepth 8")
+		mixes(newShell(t).on(m), "--gpuDirect")
+	})
+}
+
+func TestARateLimitsAndLatenessIsLatency(t *testing.T) {
+	s := newShell(t)
+	for _, line := range []string{"--rate 1k", "--rate 4000KiB/s --iodepth 4"} {
+		read := s.ok("-a null -r -t 4k -b 400k --threads 2 " + line).Phases[0]
+		equal(t, fmt.Sprint(line, ": ", read.Seconds), read.Seconds >= 0.199 && read.Operations == 200, true)
+	}
+	// Each request takes 20 ms and one is due every 10, so the last of 64 ends 650 ms after it was due.
+	slow := s.on(standin.NVIDIA).with("STANDIN_SLOW_GPU=0").ok("-a cufile -w -t 4k -b 256k --rate 100").Phases[0]
+	equal(t, fmt.Sprint(slow.Latency.Max, " ns"), slow.Latency.Max >= 650e6 && warning(&slow, "rate_missed") != "", true)
+	equal(t, fmt.Sprint("depth ", *slow.Depth), *slow.Depth <= 1, true)
+	s.fails(2, "--rate 5m", "per second")
+}
+
+func TestWarmUpIsNeitherCountedNorCached(t *testing.T) {
+	s := newShell(t)
+	for _, p := range s.ok("--warmup 200ms -w -R -b 2m --odirect=false").Phases {
+		equal(t, p.Access, p.Bytes, 2*mib)
+		warns(t, &p)
+	}
+	// The warm-up's one write must not stand in for the timed one, which is lost.
+	lossy := s.on(standin.NVIDIA).with("STANDIN_AFTER=3", "STANDIN_DROP=1")
+	lossy.ok("-a cufile -w -k -b 1m -G 1 --warmup 1ns")
+	s.fails(3, "-R -b 1m -G 1", "another run's data, with seed -1")
+}
+
+func TestTheDepthAchievedIsReported(t *testing.T) {
+	for _, p := range newShell(t).ok("-b 16m -t 16k --iodepth 8 --fsync=false").Phases {
+		equal(t, fmt.Sprint("depth ", *p.Depth), *p.Depth > 1 && *p.Depth <= 8, true)
+	}
+}
+
+func TestBlockDevices(t *testing.T) {
+	s := newShell(t)
+	s.write("disk", strings.Repeat("x", 16*mib))
+	device, err := testenv.Run("losetup", "--find", "--show", s.path("disk"))
+	if err != nil {
+		testenv.Missing(t, "a loop device")
+	}
+	device = strings.TrimSpace(device)
+	defer func() {
+		_, err := testenv.Run("losetup", "--detach", device)
+		testenv.Must(t, err)
+	}()
+	line := "-b 4m --threads 2 -o " + device
+	s.fails(2, line, "is a block device", "--force")
+	s.fails(2, line+" --ior", "--force")
+	s.fails(2, line+" --force -b 9m", "has 16 MiB")
+	warns(t, &s.ok(line + " -r").Phases[0])
+	equal(t, "untouched", bytes.Count(s.read("disk"), []byte("x")), 16*mib)
+
+	for _, p := range s.ok(line + " --force -w -R -G 2 --iodepth 4").Phases {
+		equal(t, "reached the device", *p.StorageBytes, 8*mib)
+		warns(t, &p)
+	}
+	s.ok(line + " -R -z -t 4k")
+	s.ok(line + " -r -z -z")
+	equal(t, "contents", string(s.read("disk")) == string(expected(2, 0, 8*mib))+strings.Repeat("x", 8*mib), true)
+
+	_, err = testenv.Run(testenv.Tool(t, "mkfs.ext4"), "-q", device)
+	testenv.Must(t, err)
+	testenv.Must(t, os.Mkdir(s.path("mnt"), 0o755))
+	mounted := s.under("unshare", "--mount", "sh", "-c", "mount "+device+` mnt && exec "$@"`, "sh")
+	mounted.fails(2, line+" --force", "mounted or in use")
+	mounted.ok(line + " -r")
+}
