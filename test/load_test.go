@@ -104,3 +104,8 @@ func TestBlockDevices(t *testing.T) {
 	mounted.fails(2, line+" --force", "mounted or in use")
 	mounted.ok(line + " -r")
 }
+
+func TestBatchesGoAboveTheLibrarysLimit(t *testing.T) {
+	read := newShell(t).on(standin.AMD).ok("-a hipfile -w -R -z -t 4k -b 8m --iodepth 300").Phases[1]
+	equal(t, fmt.Sprint("depth ", *read.Depth), read.VerifiedBytes == 8*mib && *read.Depth > 1, true)
+}

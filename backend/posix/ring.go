@@ -92,6 +92,10 @@ func (q *ringQueue) Open(file backend.File) error {
 	if err := q.File.Open(file); err != nil {
 		return err
 	}
+	// A device sees nothing of a call's requests until all are prepared, and would idle behind many.
+	if q.ring.Chunk = 0; file.Direct {
+		q.ring.Chunk = 4
+	}
 	if err := q.ring.SetFile(q.FD); err != nil {
 		return errors.Join(fmt.Errorf("cannot register %s with io_uring: %w", file.Path, err), q.File.CloseFile())
 	}

@@ -116,8 +116,8 @@ func notRegular(path string, mode fs.FileMode) error {
 func (f *File) checkOurs() error {
 	size := f.found.Size()
 	// IOR replaces a symbolic link and spares its target, so --ior gives no right to that.
-	_, notLink := os.Readlink(f.Path)
-	if f.ours = size == 0 || f.marked(); f.ours || f.rules.Force || f.rules.IOR && (notLink != nil || f.rules.Existing) {
+	link, _ := os.Readlink(f.Path)
+	if f.ours = size == 0 || f.marked(); f.ours || f.rules.Force || f.rules.IOR && (link == "" || f.rules.Existing) {
 		return nil
 	}
 	lastBlock := max(size-pattern.HeaderSize, 0) &^ (pattern.BlockSize - 1)

@@ -15,6 +15,9 @@ var ErrTooOld = errors.New("it needs Linux 5.6 or later")
 
 // Ring is a submission and a completion queue.
 type Ring struct {
+	// Chunk, if set, is the most entries that the kernel gets in one call.
+	Chunk uint32
+
 	fd             int
 	rings, sqeMap  []byte
 	entries        []Entry
@@ -82,6 +85,9 @@ func (r *Ring) Push(e Entry) {
 func (r *Ring) Enter(wait bool) error {
 	r.cqHead.Store(r.popped)
 	r.sqTail.Store(r.pushed)
+	for n := r.pushed - r.sqHead.Load(); r.Chunk > 0 && n > r.Chunk; n -= r.Chunk {
+		_, _, _ = unix.Syscall6(unix.SYS_IO_URING_ENTER, uintptr(r.fd), uintptr(r.Chunk), 0, 0, 0, 0) // an error recurs below
+	}
 	pending := r.pushed - r.sqHead.Load()
 	var awaited uintptr
 	if wait && r.cqTail.Load() == r.popped {

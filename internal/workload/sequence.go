@@ -45,8 +45,10 @@ func (l Layout) RandomSequence(task int, access backend.Access, seed int64) Sequ
 // and log-structured file systems would serve the writer's own order sequentially.
 func (s Sequence) ReadBack(n int64) Sequence {
 	s.access, s.length = backend.Read, min(n, s.length)
-	if s.order.size > 0 {
-		s.reorder = newPermutation(s.length, s.order.keys[0], s.order.keys[1])
+	if fresh := newPermutation(s.length, s.order.keys[0], s.order.keys[1]); s.order.size > fresh.size {
+		s.reorder = fresh
+	} else if s.order.size > 0 {
+		s.order = fresh
 	}
 	return s
 }
