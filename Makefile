@@ -21,6 +21,8 @@ test:
 race:
 	CGO_ENABLED=1 $(GO) test -count=1 -race ./...
 
+# A shared cache would replay findings with the paths of another checkout, past their nolint comments.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/build/lint-cache
 lint:
 	$(GO) vet -tags abi,rocm ./...
 	golangci-lint run
