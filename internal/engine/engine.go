@@ -46,6 +46,7 @@ type Engine struct {
 }
 
 // New makes an engine. Once stop is set, a job starts no more requests and skips its fsync.
+// Spare slots make three groups: one being prepared, one ready and one being checked.
 func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 	b := queue.Buffers()
 	return &Engine{

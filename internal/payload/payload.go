@@ -15,8 +15,9 @@ type memory interface {
 	fill(slot int, s pattern.Spec, offset int64, again bool) error
 	check(slot int, s pattern.Spec, offset int64, damage *pattern.Damage) error
 	poison(slot int) error
-	// settle waits for the work above. A GPU only notes it down, to do it all in one go at flush.
+	// flush starts the fills and checks above, which a GPU only notes down so as to launch them together.
 	flush() error
+	// settle waits for all that was started.
 	settle(s pattern.Spec, damage *pattern.Damage) error
 	close() error
 }
