@@ -28,6 +28,14 @@ type Document struct {
 	Finished *time.Time `json:"finished"`
 	Hosts    []Host     `json:"hosts"`
 	Tests    []Test     `json:"tests"`
+	Skipped  []Skipped  `json:"skipped,omitempty"`
+	Verdict  []string   `json:"verdict,omitempty"` // of a sweep or a survey, in sentences
+}
+
+// Skipped is a combination of a sweep that was not run.
+type Skipped struct {
+	Options string `json:"options"`
+	Reason  string `json:"reason"`
 }
 
 // Tool is the build that made a document.
@@ -87,6 +95,7 @@ type Settings struct {
 	API           string   `json:"api"`
 	Memory        string   `json:"memory"`
 	Submit        string   `json:"submit"`
+	Level         *string  `json:"level"` // of the GPU threads that share a request
 	IODepth       int      `json:"iodepth"`
 	StagingDepth  int      `json:"staging_depth"`
 	Tasks         int      `json:"tasks"`
@@ -136,6 +145,8 @@ type Phase struct {
 	CPUSeconds       float64  `json:"cpu_seconds"`
 	CPUSecondsPerGiB *float64 `json:"cpu_seconds_per_gib"`
 
+	Timeline *Timeline `json:"timeline,omitempty"`
+
 	// From the first task's start of each stage to the last one's end; they may overlap.
 	OpenSeconds     float64    `json:"open_seconds"`
 	TransferSeconds float64    `json:"transfer_seconds"`
@@ -149,6 +160,12 @@ type Phase struct {
 	Warnings []Warning   `json:"warnings"`
 	Hosts    []HostShare `json:"hosts"`
 	Tasks    []Task      `json:"tasks"`
+}
+
+// Timeline is the bytes that completed in each interval of a phase. The last ends with the phase.
+type Timeline struct {
+	IntervalSeconds float64 `json:"interval_seconds"`
+	Bytes           []int64 `json:"bytes"`
 }
 
 // Latency is the time that requests took, in nanoseconds.

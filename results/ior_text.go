@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
 
@@ -45,7 +46,7 @@ func WriteIORText(w io.Writer, doc *Document) error {
 
 func writePairs(out *bytes.Buffer, pairs ...pair) {
 	for _, p := range pairs {
-		fmt.Fprintf(out, "%-20s: %s\n", p.key, printable(fmt.Sprint(p.value)))
+		fmt.Fprintf(out, "%-20s: %s\n", p.key, prose.Printable(fmt.Sprint(p.value)))
 	}
 }
 
@@ -54,7 +55,7 @@ func (t *Test) writeIORText(out *bytes.Buffer, id int, ended bool) {
 	writePairs(out, pair{"TestID", id}, pair{"StartTime", iorTime(t.Start.Time)}, pair{"Path", t.Start.Path},
 		pair{"FS", fmt.Sprintf("%s   Used FS: %s   Inodes: %s   Used Inodes: %s", space[:]...)})
 	if t.Extras.Debug != "" {
-		fmt.Fprintf(out, "\n*** DEBUG MODE ***\n*** %s ***\n\n", printable(t.Extras.Debug))
+		fmt.Fprintf(out, "\n*** DEBUG MODE ***\n*** %s ***\n\n", prose.Printable(t.Extras.Debug))
 	}
 	out.WriteString("\nOptions: \n")
 	writePairs(out, t.iorOptions()...)

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/tw"
 
+	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
 
@@ -64,7 +64,7 @@ func heading(doc *Document, s *Settings) string {
 	if s.Ranks > 1 {
 		tasks += fmt.Sprintf(" in %d ranks on %s", s.Ranks, units.Plural(len(doc.Hosts), "host"))
 	}
-	return fmt.Sprintf("%s\n%s\n%s, %s each, in %s transfers of %s\n", printable(where), printable(strings.Join(how, ", ")),
+	return fmt.Sprintf("%s\n%s\n%s, %s each, in %s transfers of %s\n", prose.Printable(where), prose.Printable(strings.Join(how, ", ")),
 		tasks, units.Bytes(s.BlockSize*s.Segments), pick(s.Random, "random", "sequential"), units.Bytes(s.TransferSize))
 }
 
@@ -73,16 +73,6 @@ func pick(condition bool, yes, no string) string {
 		return yes
 	}
 	return no
-}
-
-// printable keeps a path from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return '?'
-		}
-		return r
-	}, text)
 }
 
 func phaseTable(out *bytes.Buffer, test *Test) error {
@@ -213,7 +203,7 @@ func hostSpread(test *Test) (notes []string) {
 		}
 		byRate := func(a, b HostShare) int { return cmp.Compare(*a.BytesPerSecond, *b.BytesPerSecond) }
 		slowest, fastest := slices.MinFunc(p.Hosts, byRate), slices.MaxFunc(p.Hosts, byRate)
-		notes = append(notes, printable(fmt.Sprintf("%s %d by host: from %s (%s) to %s (%s)",
+		notes = append(notes, prose.Printable(fmt.Sprintf("%s %d by host: from %s (%s) to %s (%s)",
 			p.Access, p.Iteration, rate(*slowest.BytesPerSecond), slowest.Host, rate(*fastest.BytesPerSecond), fastest.Host)))
 	}
 	return notes

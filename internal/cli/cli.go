@@ -24,6 +24,9 @@ var version string
 
 // Main runs a command line, the program's name included, and gives the exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
+	if len(args) > 1 && subcommands[args[1]] != nil {
+		return subcommands[args[1]](args, stdout, stderr)
+	}
 	launch := mpi.Detect()
 	command, err := options.Parse(args)
 	if err == nil && (command.Help || command.Version) {

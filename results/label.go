@@ -1,0 +1,50 @@
+package results
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"gdsbench/internal/units"
+)
+
+// swept are the options that a sweep can vary, and their values.
+func (s *Settings) swept() [][2]string {
+	level := ""
+	if s.Level != nil {
+		level = *s.Level
+	}
+	return [][2]string{
+		{"-a", s.API}, {"--memory", s.Memory}, {"--submit", s.Submit}, {"--level", level},
+		{"-t", units.Flag(s.TransferSize)}, {"--threads", strconv.Itoa(s.Threads)}, {"--iodepth", strconv.Itoa(s.IODepth)},
+	}
+}
+
+// labels name the tests by the options in which they differ, or by number where those are not enough.
+func labels(tests []Test) []string {
+	names, uses := make([]string, len(tests)), map[string]int{}
+	var differs []bool
+	for i := range tests {
+		first, own := tests[0].Settings.swept(), tests[i].Settings.swept()
+		differs = slices.Grow(differs, len(own))[:len(own)]
+		for j := range own {
+			differs[j] = differs[j] || own[j] != first[j]
+		}
+	}
+	for i := range tests {
+		var words []string
+		for j, option := range tests[i].Settings.swept() {
+			if differs[j] && option[1] != "" {
+				words = append(words, option[0], option[1])
+			}
+		}
+		names[i] = strings.Join(words, " ")
+		uses[names[i]]++
+	}
+	for i, name := range names {
+		if name == "" || uses[name] > 1 {
+			names[i] = strings.TrimSpace("test " + strconv.Itoa(i) + " " + name)
+		}
+	}
+	return names
+}
