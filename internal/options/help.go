@@ -69,7 +69,7 @@ func Reference() string {
 	var b strings.Builder
 	b.WriteString("# Options\n\n<!-- Written by `make docs` from internal/options. -->\n\n" + notes)
 	b.WriteString("\nSwitches group (`-wrk`) and take a value after `=` (`--fsync=false`). The last value of an option wins,\n" +
-		"but `--json` and `--csv` may be given any number of times. Every long name also works as a directive, after `-O`\n" +
+		"but `--json`, `--csv` and `--html` may be given any number of times. Every long name also works as a directive, after `-O`\n" +
 		"or in a script, and every directive as a long name; neither minds case. [`--ior`](ior.md) changes the defaults.\n")
 	cell := strings.NewReplacer("|", `\|`).Replace
 	for _, s := range new(draft).sections() {

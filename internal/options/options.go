@@ -52,6 +52,7 @@ type Format string
 const (
 	JSON Format = "json"
 	CSV  Format = "csv"
+	HTML Format = "html"
 
 	IORText  Format = "summaryFile"
 	IORJSON  Format = "summaryFormat=JSON"

@@ -115,6 +115,7 @@ func (d *draft) output() []option {
 	return []option{
 		{name: "json", value: output(&d.Outputs, JSON), help: "write the result as JSON; - is standard output"},
 		{name: "csv", value: output(&d.Outputs, CSV), help: "write one CSV row for each phase; - is standard output"},
+		{name: "html", value: output(&d.Outputs, HTML), help: "write one self-contained page with plots; - is standard output"},
 		{short: "v", name: "verbose", value: counter(&d.Verbose, 255), help: "report each step and the evidence for the data path; twice, each task too"},
 		{name: "version", value: toggle(&d.Version), help: "print the version and the backends of this build"},
 		{short: "h", name: "help", value: toggle(&d.Help), help: "print this list"},
