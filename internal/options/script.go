@@ -1,7 +1,6 @@
 package options
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-
+	"gdsbench/internal/charset"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/units"
 )
@@ -36,18 +34,9 @@ func readScript(path string) ([]byte, error) {
 	return data, nil
 }
 
-// decode gives a text with plain newlines. UTF-16 without a byte-order mark shows by its zero bytes.
+// decode gives a text with plain newlines.
 func decode(data []byte) string {
-	order, isWide := unicode.LittleEndian, bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
-	if zero := bytes.IndexByte(data, 0); zero >= 0 {
-		if isWide = true; zero%2 == 0 {
-			order = unicode.BigEndian
-		}
-	}
-	if isWide {
-		data, _ = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data) // it replaces what it cannot decode
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ", "\x1a", "").Replace(string(data))
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ", "\x1a", "").Replace(string(charset.UTF8(data)))
 }
 
 // runScript adds a test for each RUN, and one for any directives after the last.
