@@ -1,9 +1,19 @@
 // Package clock is the monotonic clock behind every measurement.
 package clock
 
-import "time"
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
 
 var origin = time.Now()
 
 // Now is the time since the process started. It reads one clock, where [time.Now] reads two.
 func Now() time.Duration { return time.Since(origin) }
+
+// Nap blocks the thread for about d. Go's own sleep is no finer than a millisecond.
+func Nap(d time.Duration) {
+	nap := unix.NsecToTimespec(int64(d))
+	_ = unix.Nanosleep(&nap, nil) // a signal only shortens it
+}

@@ -20,19 +20,29 @@ type Payload interface {
 	Finish() error
 }
 
+// Immediate is a payload that can also do its work on one slot at once, which host memory allows.
+type Immediate interface {
+	Prepare(backend.Request)
+	Check(backend.Request)
+}
+
 // Engine runs jobs on one queue, on that queue's thread.
 type Engine struct {
 	Samples Samples // of the last job
-	// Completed counts that job's requests, for other goroutines to watch.
-	Completed atomic.Int64
+	// Completed counts that job's requests, and Written the writes among them, for other goroutines
+	// to watch. While requests end they may lag by 100 µs.
+	Completed, Written atomic.Int64
 
 	queue   backend.Queue
 	payload Payload
+	atOnce  Immediate // nil unless the queue has one slot, in host memory
 	stop    *atomic.Bool
 	flights []flight
 	window  int // the most requests in flight
 	group   int // the most that are prepared together
 	stages
+	clock     clock.Fast
+	published time.Duration
 
 	job     Job
 	isOpen  bool
@@ -45,14 +55,20 @@ type Engine struct {
 	failure error // the first
 }
 
+// SpareGroups is how many groups the spare slots make: one being prepared, one ready and one being checked.
+const SpareGroups = 3
+
 // New makes an engine. Once stop is set, a job starts no more requests and skips its fsync.
-// Spare slots make three groups: one being prepared, one ready and one being checked.
 func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 	b := queue.Buffers()
-	return &Engine{
-		queue: queue, payload: payload, stop: stop,
-		flights: make([]flight, b.Slots), stages: newStages(b.Slots), window: b.Window, group: max(b.Window, (b.Slots-b.Window)/3),
+	e := &Engine{
+		queue: queue, payload: payload, stop: stop, clock: clock.NewFast(),
+		flights: make([]flight, b.Slots), stages: newStages(b.Slots), window: b.Window, group: max(b.Window, (b.Slots-b.Window)/SpareGroups),
 	}
+	if b.Slots == 1 && b.Device == 0 {
+		e.atOnce, _ = payload.(Immediate)
+	}
+	return e
 }
 
 // Reset clears the samples, which is best kept out of the timing.
@@ -60,7 +76,7 @@ func (e *Engine) Reset() {
 	e.Samples.Latency[backend.Write].Reset()
 	e.Samples.Latency[backend.Read].Reset()
 	e.Samples.Stages, e.Samples.Synced, e.Samples.Ending = Stages{}, false, Finished
-	e.Completed.Store(0)
+	e.publish(0)
 	e.Samples.Busy, e.planned, e.issued, e.failure = 0, 0, 0, nil
 	e.reset()
 }
@@ -87,14 +103,22 @@ func (e *Engine) Move(ceiling int64) error {
 	if e.issuing = e.Samples.Ending == Finished && e.more(now); e.issued > 0 {
 		e.decide(now)
 	}
-	return e.timeMoving(e.loop)
+	return e.timeMoving(e.move)
 }
 
 // CatchUp goes on until count requests are done, whatever the job's deadline and limit.
 func (e *Engine) CatchUp(count int64) error {
 	e.job.Deadline, e.end, e.ceiling = 0, count, count
 	e.issuing = e.Samples.Ending != Stopped && e.more(0)
-	return e.timeMoving(e.loop)
+	return e.timeMoving(e.move)
+}
+
+func (e *Engine) move() error {
+	defer e.publish(0)
+	if e.isSerial() {
+		return e.serial()
+	}
+	return e.loop()
 }
 
 // Sync does the job's fsync, unless a stop was asked for.

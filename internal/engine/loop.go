@@ -4,8 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"gdsbench/backend"
 	"gdsbench/internal/clock"
 	"gdsbench/internal/fault"
@@ -45,7 +43,7 @@ type flight struct {
 // loop reads the clock once for each batch of completions. That reading also starts the next
 // requests, unless other work came in between.
 func (e *Engine) loop() error {
-	now := clock.Now()
+	now := e.clock.Now()
 	for {
 		if room := e.window - e.inFlight; e.issuing && len(e.ready)-e.sent < room {
 			if err := e.replenish(now, room); err != nil {
@@ -66,9 +64,9 @@ func (e *Engine) loop() error {
 		if err != nil {
 			return err
 		}
-		now = clock.Now()
+		now = e.clock.Now()
 		e.retire(completions, now)
-		e.decide(now)
+		e.review(now)
 	}
 }
 
@@ -144,7 +142,7 @@ func (e *Engine) submit(now time.Duration) (early time.Duration, err error) {
 		return 0, nil
 	}
 	if e.job.Trace != nil || e.job.SyncEach || e.job.Pause > 0 || e.job.Interval > 0 || !e.plain {
-		now = clock.Now()
+		now = e.clock.Now()
 	}
 	batch := e.ready[e.sent:]
 	batch = batch[:min(len(batch), e.window-e.inFlight)]
@@ -182,6 +180,7 @@ func (e *Engine) retire(completions []backend.Completion, now time.Duration) {
 		}
 		if err != nil {
 			e.fail(f.Request, err)
+			e.idle = append(e.idle, c.Slot)
 			continue
 		}
 		e.Samples.Latency[f.Access].Record(int64(latency + f.late))
@@ -197,7 +196,6 @@ func (e *Engine) retire(completions []backend.Completion, now time.Duration) {
 			e.sleep(e.job.Pause)
 		}
 	}
-	e.Completed.Store(e.Samples.Latency[backend.Write].Count + e.Samples.Latency[backend.Read].Count)
 }
 
 const (
@@ -205,12 +203,29 @@ const (
 	longestNap = 20 * time.Millisecond
 )
 
-// Go's own sleep is no finer than a millisecond.
 func (e *Engine) sleep(d time.Duration) {
+	e.publish(0)
 	for end := clock.Now() + d; !e.stop.Load() && clock.Now() < end; {
-		nap := unix.NsecToTimespec(int64(min(end-clock.Now(), longestNap)))
-		_ = unix.Nanosleep(&nap, nil)
+		clock.Nap(min(end-clock.Now(), longestNap))
 	}
+}
+
+// An atomic store takes longer than all the rest of a request's bookkeeping.
+const publishEvery = 100 * time.Microsecond
+
+// review follows each batch of completions.
+func (e *Engine) review(now time.Duration) {
+	if now-e.published >= publishEvery {
+		e.publish(now)
+	}
+	e.decide(now)
+}
+
+func (e *Engine) publish(now time.Duration) {
+	written := e.Samples.Latency[backend.Write].Count
+	e.Completed.Store(written + e.Samples.Latency[backend.Read].Count)
+	e.Written.Store(written)
+	e.published = now
 }
 
 // decide ends the issuing of requests when time is up or a stop is asked for. Those in flight go on.
@@ -225,7 +240,7 @@ func (e *Engine) decide(now time.Duration) {
 }
 
 func (e *Engine) fail(r backend.Request, err error) {
-	if e.issuing, e.idle = false, append(e.idle, r.Slot); e.failure != nil {
+	if e.issuing = false; e.failure != nil {
 		return
 	}
 	size := units.Bytes(int64(e.queue.Buffers().Size))

@@ -40,6 +40,7 @@ type Payload struct {
 	memory      memory
 	pattern     pattern.Spec
 	checks      bool
+	alarmed     bool // OnDamage was called in this phase
 	wordsBefore int64
 	checking    []backend.Request
 	size        int
@@ -75,7 +76,7 @@ func (p *Payload) Begin(s pattern.Spec, check bool) error {
 	// IOR's patterns repeat, and a tiny transfer of unique can lie within a header.
 	_, unique := s.Unique()
 	p.pattern, p.Damage, p.placed = s, pattern.Damage{}, unique && p.size >= pattern.HeaderSize
-	p.checks = check
+	p.checks, p.alarmed = check, false
 	clear(p.filled)
 	for slot := range p.holds {
 		p.holds[slot] = unknown
@@ -97,14 +98,7 @@ func (p *Payload) Start(prepare, check []backend.Request) (err error) {
 		err = p.memory.check(check[i].Slot, p.pattern, check[i].Offset, &p.Damage)
 	}
 	for i := 0; i < len(prepare) && err == nil; i++ {
-		switch r := prepare[i]; {
-		case r.Access == backend.Write:
-			err = p.fill(r.Slot, r.Offset)
-		case p.checks:
-			err = p.arm(r.Slot, r.Offset)
-		default:
-			p.holds[r.Slot], p.filled[r.Slot] = unknown, false
-		}
+		err = p.prepare(prepare[i])
 	}
 	if err != nil {
 		return err
@@ -112,19 +106,46 @@ func (p *Payload) Start(prepare, check []backend.Request) (err error) {
 	return p.memory.flush()
 }
 
+func (p *Payload) prepare(r backend.Request) error {
+	switch {
+	case r.Access == backend.Write:
+		return p.fill(r.Slot, r.Offset)
+	case p.checks:
+		return p.arm(r.Slot, r.Offset)
+	}
+	p.holds[r.Slot], p.filled[r.Slot] = unknown, false
+	return nil
+}
+
 // Finish waits for Start. Wrong data goes to Damage; an error means that it could not look.
 func (p *Payload) Finish() error {
 	err := p.memory.settle(p.pattern, &p.Damage)
-	damaged := len(p.checking) > 0 && p.Damage.Words != p.wordsBefore
 	for _, r := range p.checking {
-		if p.holds[r.Slot] = r.Offset; damaged {
-			p.holds[r.Slot] = unknown
-		}
+		p.checked(r)
 	}
-	if p.checking = nil; damaged && p.wordsBefore == 0 && p.OnDamage != nil {
+	p.checking = nil
+	return err
+}
+
+// checked notes what a slot holds. Of one that was checked together with wrong data, that is unknown.
+func (p *Payload) checked(r backend.Request) {
+	if p.holds[r.Slot] = r.Offset; p.Damage.Words == p.wordsBefore {
+		return
+	}
+	if p.holds[r.Slot] = unknown; !p.alarmed && p.OnDamage != nil {
 		p.OnDamage()
 	}
-	return err
+	p.alarmed = true
+}
+
+// Prepare is Start and Finish for one slot in host memory, where nothing can fail.
+func (p *Payload) Prepare(r backend.Request) { _ = p.prepare(r) }
+
+// Check is the same for a slot that was read into.
+func (p *Payload) Check(r backend.Request) {
+	p.wordsBefore = p.Damage.Words
+	_ = p.memory.check(r.Slot, p.pattern, r.Offset, &p.Damage)
+	p.checked(r)
 }
 
 func (p *Payload) fill(slot int, offset int64) error {
