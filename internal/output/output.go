@@ -23,7 +23,7 @@ import (
 type writer func(io.Writer, *results.Document) error
 
 var writers = map[options.Format]writer{
-	options.JSON: results.WriteJSON, options.CSV: results.WriteCSV,
+	options.JSON: results.WriteJSON, options.CSV: results.WriteCSV, options.HTML: results.WriteHTML,
 	options.IORJSON: results.WriteIORJSON, options.IORCSV: results.WriteIORCSV, options.IORRanks: results.WriteIORRanks, options.IORText: results.WriteIORText,
 }
 

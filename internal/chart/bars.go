@@ -1,0 +1,58 @@
+package chart
+
+import (
+	"html/template"
+
+	"github.com/go-analyze/charts/chartdraw"
+)
+
+// Bar is a rate, in Y, with its error bar and the samples behind it.
+type Bar struct {
+	Point
+	Label, Value, Class string
+	Samples             []float64
+}
+
+// Bars draws horizontal bars on an axis of rates. Each label is above its bar, where long ones fit.
+func Bars(bars []Bar) (template.HTML, error) {
+	const row, below, values = 38, 30, 84
+	var points []Point
+	for _, b := range bars {
+		points = append(points, b.Point)
+		for _, sample := range b.Samples {
+			points = append(points, Point{Y: sample})
+		}
+	}
+	x, y := Rates(Reach(points)), Percent()
+	y.hidden = true
+	return render(x, y, len(bars)*row+below, chartdraw.Box{Top: 1, Left: 2, Right: values - 30, Bottom: 4, IsSet: true}, func(c canvas) {
+		for i, b := range bars {
+			c.bar(b, x, c.Top+i*row)
+		}
+	})
+}
+
+func (c canvas) bar(b Bar, axis Axis, top int) {
+	const longest = 80
+	upper, middle, lower, end := top+18, top+25, top+32, c.x(b.Y)
+	c.text("label", shorten(b.Label, longest), c.Left, top+13)
+	c.text("value", b.Value, width-1, middle+4)
+	c.path("track", c.Left, upper, c.Right, upper, c.Right, lower, c.Left, lower)
+	c.path("bar "+b.Class, c.Left, upper, end, upper, end, lower, c.Left, lower)
+	if b.High > b.Low {
+		low, high, lowCap, highCap := c.x(b.Low), c.x(b.High), capSize(axis, b.Low), capSize(axis, b.High)
+		c.path("error", low, middle-lowCap, low, middle+lowCap, low, middle, high, middle, high, middle-highCap, high, middle+highCap)
+	}
+	for _, sample := range b.Samples {
+		c.dot("sample", 2.2, c.x(sample), middle)
+	}
+}
+
+// shorten drops the middle, since names often differ only at one end.
+func shorten(text string, most int) string {
+	runes := []rune(text)
+	if len(runes) <= most {
+		return text
+	}
+	return string(runes[:most/2-1]) + "…" + string(runes[len(runes)-most/2:])
+}

@@ -1,0 +1,215 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"gdsbench/internal/chart"
+	"gdsbench/internal/units"
+)
+
+const htmlNoResult = "No phase ended well, so there is nothing to plot."
+
+func (p *htmlPage) bandwidth() htmlSection {
+	s := htmlSection{ID: "bandwidth", Title: "Bandwidth", Absent: htmlNoResult, Lead: "No test has a second iteration, so there are no error bars."}
+	if slices.ContainsFunc(p.results, func(r *htmlResult) bool { return r.CI95 != nil }) {
+		s.Lead = "Means over the iterations. Error bars are the 95% interval within this run, and an end without a cap runs off the axis. Dots on a bar are its iterations."
+	}
+	if p.oneTest() {
+		s.Figures = p.bandwidthOfOne()
+		return s
+	}
+	for _, d := range htmlDimensions() {
+		for _, g := range p.mainGroups() {
+			s.Figures = append(s.Figures, p.bandwidthBy(d, g)...)
+		}
+	}
+	for _, g := range p.groups() {
+		s.Figures = append(s.Figures, p.ranking(g))
+	}
+	return s
+}
+
+func (r *htmlResult) bar(label string) chart.Bar {
+	const mostSamples = 20
+	b := chart.Bar{Point: r.point(0), Label: label, Value: rate(r.Mean), Class: htmlPathClass(r.path)}
+	for i := 0; i < len(r.sound) && len(r.sound) > 1; i++ {
+		b.Samples = append(b.Samples, *r.sound[i].BytesPerSecond)
+	}
+	slices.Sort(b.Samples)
+	b.Samples = htmlSpaced(b.Samples, mostSamples)
+	return b
+}
+
+func (p *htmlPage) ranking(g htmlGroup) htmlFigure {
+	const most = 10
+	f := htmlFigure{Title: g.title + ", fastest first"}
+	if len(g.results) > most {
+		f.Note = fmt.Sprintf("%d of %d tests: the fastest, the best of each path, and the one with the most IOPS.", most, len(g.results))
+	}
+	var bars []chart.Bar
+	for _, r := range htmlFeatured(g.results, most) {
+		bars = append(bars, r.bar(r.label()))
+	}
+	return p.bars(f, bars)
+}
+
+func (p *htmlPage) bandwidthOfOne() []htmlFigure {
+	var bars []chart.Bar
+	var iterations []int
+	groups := p.groups()
+	for _, g := range groups {
+		r := g.results[0]
+		bars = append(bars, r.bar(htmlJoin(" · ", r.Access, htmlSize(r.test.Settings.TransferSize), r.route())))
+		for i := range r.sound {
+			iterations = append(iterations, r.sound[i].Iteration)
+		}
+	}
+	if len(bars) == 0 {
+		return nil
+	}
+	figures := []htmlFigure{p.bars(htmlFigure{Title: "By access"}, bars)}
+	if slices.Sort(iterations); iterations[0] != iterations[len(iterations)-1] {
+		figures = append(figures, p.byIteration(groups, slices.Compact(iterations)))
+	}
+	return figures
+}
+
+func (p *htmlPage) byIteration(groups []htmlGroup, iterations []int) htmlFigure {
+	const mostPoints, mostDots = 400, 40
+	f := htmlFigure{Title: "By iteration"}
+	if len(iterations) > mostPoints {
+		f.Note = fmt.Sprintf("%d of %d iterations, evenly spaced.", mostPoints, len(iterations))
+	}
+	var lines []htmlLine
+	for _, g := range groups {
+		line := htmlLine{name: g.results[0].Access}
+		for _, phase := range htmlSpaced(g.results[0].sound, mostPoints) {
+			x, _ := slices.BinarySearch(iterations, phase.Iteration)
+			line.points = append(line.points, chart.Point{X: float64(x), Y: *phase.BytesPerSecond})
+		}
+		lines = append(lines, line)
+	}
+	var ticks []string
+	for _, iteration := range iterations {
+		ticks = append(ticks, strconv.Itoa(iteration))
+	}
+	return p.lines(f, chart.Categories(ticks).Named("iteration"), htmlRates(lines), lines, len(iterations) <= mostDots)
+}
+
+// htmlDimension is a numeric option that a sweep can vary.
+type htmlDimension struct {
+	option, name string
+	value        func(*Settings) int64
+	format       func(int64) string
+}
+
+func htmlDimensions() []htmlDimension {
+	plain := func(n int64) string { return strconv.FormatInt(n, 10) }
+	return []htmlDimension{
+		{"-t", "transfer size", func(s *Settings) int64 { return s.TransferSize }, units.Bytes[int64]},
+		{"--threads", "threads", func(s *Settings) int64 { return int64(s.Threads) }, plain},
+		{"--iodepth", "queue depth", func(s *Settings) int64 { return int64(s.IODepth) }, plain},
+	}
+}
+
+// bandwidthBy gives no figure unless some line has two points.
+func (p *htmlPage) bandwidthBy(d htmlDimension, g htmlGroup) []htmlFigure {
+	var values []int64
+	for _, r := range g.results {
+		values = append(values, d.value(&r.test.Settings))
+	}
+	slices.Sort(values)
+	values = slices.Compact(values)
+	lines, merged := d.lines(g.results, values, d.option)
+	if len(lines) > htmlColours {
+		lines, merged = d.lines(g.results, values, "-t", "--threads", "--iodepth")
+	}
+	f := htmlFigure{Title: g.title + " by " + d.name, Note: pick(merged, "Each point is the fastest of the tests that share its line and "+d.name+".", "")}
+	if len(lines) > htmlColours {
+		f.Note = htmlJoin(" ", f.Note, fmt.Sprintf("The fastest %d of %d lines.", htmlColours, len(lines)))
+		lines = lines[:htmlColours]
+	}
+	if !slices.ContainsFunc(lines, func(line htmlLine) bool { return len(line.points) > 1 }) {
+		return nil
+	}
+	var ticks []string
+	for _, value := range values {
+		ticks = append(ticks, d.format(value))
+	}
+	return []htmlFigure{p.lines(f, chart.Categories(ticks).Named(d.name), htmlRates(lines), lines, true)}
+}
+
+// lines joins the results that differ only in the ignored options. Of several at one point it takes
+// the first, which is the fastest, and reports that it merged them.
+func (d htmlDimension) lines(results []*htmlResult, values []int64, ignored ...string) (lines []htmlLine, merged bool) {
+	index := map[string]int{}
+	for i, name := range htmlLineNames(results, ignored) {
+		if _, ok := index[name]; !ok {
+			index[name], lines = len(lines), append(lines, htmlLine{name: name})
+		}
+		line := &lines[index[name]]
+		x, _ := slices.BinarySearch(values, d.value(&results[i].test.Settings))
+		at, taken := slices.BinarySearchFunc(line.points, float64(x), func(p chart.Point, x float64) int { return cmp.Compare(p.X, x) })
+		if merged = merged || taken; !taken {
+			line.points = slices.Insert(line.points, at, results[i].point(float64(x)))
+		}
+	}
+	return lines, merged
+}
+
+// htmlLineNames names each result by its route and the settings that set it apart from the others.
+func htmlLineNames(results []*htmlResult, ignored []string) []string {
+	// A depth above 1 turns sync into queue, which must not break the line over depths.
+	implied := slices.Contains(ignored, "--iodepth") && !slices.ContainsFunc(results, func(r *htmlResult) bool {
+		return r.test.Settings.Submit == "queue" && r.test.Settings.IODepth == 1
+	})
+	traits := make([][]string, len(results))
+	var submits htmlSet
+	for _, r := range results {
+		submits.add(r.test.Settings.Submit)
+	}
+	for i, r := range results {
+		s := r.test.Settings
+		if implied && submits.seen["sync"] && submits.seen["queue"] && (s.Submit == "sync" || s.Submit == "queue") {
+			s.Submit = "sync/queue"
+		}
+		traits[i] = s.htmlTraits(ignored)
+	}
+	names := make([]string, len(results))
+	for j := range traits[0] {
+		if slices.ContainsFunc(traits, func(own []string) bool { return own[j] != traits[0][j] }) {
+			for i := range names {
+				names[i] = htmlJoin(" ", names[i], traits[i][j])
+			}
+		}
+	}
+	for i, r := range results {
+		names[i] = htmlJoin(" · ", cmp.Or(names[i], r.test.Settings.API), r.route())
+	}
+	return names
+}
+
+// htmlTraits are the settings that make one test's bandwidth a different thing from another's.
+func (s *Settings) htmlTraits(ignored []string) (traits []string) {
+	for _, option := range s.swept() {
+		traits = append(traits, pick(option[1] == "" || slices.Contains(ignored, option[0]), "", option[0]+" "+option[1]))
+	}
+	return append(traits, pick(s.Random, "random", "sequential"), pick(s.ODirect, "", "buffered"), pick(s.FilePerTask, "-F", ""),
+		units.Plural(s.Ranks, "rank"), s.htmlLoad(), s.File)
+}
+
+func (s *Settings) htmlLoad() (load string) {
+	if s.ReadPercent != nil {
+		load = fmt.Sprintf("mixed with %d%% reads", *s.ReadPercent)
+	}
+	if s.Rate != nil {
+		load = htmlJoin(", ", load, "limited to "+units.Count(*s.Rate)+" IOPS")
+	}
+	return load
+}
+
+// htmlSize is empty for a size that the document lacks.
+func htmlSize(bytes int64) string { return pick(bytes > 0, units.Bytes(bytes), "") }

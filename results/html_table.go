@@ -1,0 +1,127 @@
+package results
+
+import (
+	"fmt"
+	"strconv"
+
+	"gdsbench/internal/units"
+)
+
+type htmlTable struct {
+	Header []string
+	Rows   []htmlRow
+	Note   string
+	Folded bool
+}
+
+// htmlRow has words, then figures or the reason that there are none, then words again.
+type htmlRow struct {
+	Before, Figures, After []string
+	Setback                string
+	Span                   int
+}
+
+// add keeps the first rows, and beyond those as many again that show a setback.
+func (t *htmlTable) add(row htmlRow, most int) {
+	if len(t.Rows) < most || row.Setback != "" && len(t.Rows) < 2*most {
+		row.Span = len(t.Header) - len(row.Before) - len(row.After)
+		t.Rows = append(t.Rows, row)
+	}
+}
+
+func (t *htmlTable) finish(all int) *htmlTable {
+	if len(t.Rows) < all {
+		t.Note = htmlJoin(" ", t.Note, fmt.Sprintf("%d of %d rows; --csv has every phase.", len(t.Rows), all))
+	}
+	return t
+}
+
+// Means has a row for each access of each test, and one for a test that has no phase.
+func (p *htmlPage) Means() *htmlTable {
+	const most = 1000
+	t := &htmlTable{
+		Header: []string{"test", "access", "iterations", "bandwidth", "95% interval", "IOPS", "p50", "p99", "CPU/GiB", "path", "warnings"},
+		Note:   "Means over the iterations that ended well; the percentiles are the median iteration's. A dash is unknown.",
+	}
+	all, next := 0, 0
+	for i := range p.Doc.Tests {
+		first := next
+		for ; next < len(p.results) && p.results[next].test == &p.Doc.Tests[i]; next++ {
+			t.add(p.results[next].row(), most)
+		}
+		if all += max(next-first, 1); next == first {
+			t.add(htmlRow{Before: []string{p.names[i], ""}, Setback: "no timed phase", After: []string{"", ""}}, most)
+		}
+	}
+	return t.finish(all)
+}
+
+func (r *htmlResult) row() htmlRow {
+	row := htmlRow{Before: []string{r.name, r.Access}, After: []string{htmlOrUnknown(r.path), r.warnings.list(6)}}
+	if r.typical == nil {
+		row.Setback = "no iteration ended well"
+		return row
+	}
+	p50, p99 := r.typical.htmlLatency()
+	row.Figures = []string{
+		strconv.Itoa(r.Iterations) + pick(r.attempts > r.Iterations, " of "+strconv.Itoa(r.attempts), ""), rate(r.Mean), htmlOrUnknown(r.margin()),
+		known(r.iops(), units.Count), p50, p99, known(r.cpu(), seconds),
+	}
+	return row
+}
+
+// Phases has a row for each phase.
+func (p *htmlPage) Phases() *htmlTable {
+	const most, mostOpen = 200, 12
+	t := &htmlTable{Header: []string{"test", "phase", "bandwidth", "IOPS", "p50", "p99", "CPU/GiB", "moved", "time", "path", "check"}}
+	all := 0
+	for i := range p.Doc.Tests {
+		for j := range p.Doc.Tests[i].Phases {
+			t.add(p.Doc.Tests[i].htmlPhaseRow(p.names[i], j), most)
+			all++
+		}
+	}
+	t.Folded = all > mostOpen
+	return t.finish(all)
+}
+
+func (t *Test) htmlPhaseRow(name string, index int) htmlRow {
+	p := &t.Phases[index]
+	row := htmlRow{
+		Before: []string{name, fmt.Sprintf("%s %d", p.Access, p.Iteration)},
+		After:  []string{htmlOrUnknown(p.DataPath), p.verdict(t.dataSize(index))},
+	}
+	if row.Setback = p.setback(); row.Setback == "" {
+		p50, p99 := p.htmlLatency()
+		row.Figures = []string{
+			rate(*p.BytesPerSecond), known(p.IOPS, units.Count), p50, p99, known(p.CPUSecondsPerGiB, seconds),
+			pick(p.Bytes > 0 || *p.BytesPerSecond == 0, units.Bytes(p.Bytes), unknown), pick(p.Seconds > 0, seconds(p.Seconds), unknown),
+		}
+	}
+	return row
+}
+
+func (p *Phase) htmlLatency() (p50, p99 string) {
+	if p.Latency == nil {
+		return unknown, unknown
+	}
+	format := func(ns int64) string { return pick(ns > 0, units.Nanoseconds(float64(ns)), unknown) }
+	return format(p.Latency.P50), format(p.Latency.P99)
+}
+
+func htmlOrUnknown(text string) string { return pick(text == "", unknown, text) }
+
+// Skipped gives each reason once, with the combinations that it ruled out.
+func (p *htmlPage) Skipped() (reasons []htmlMessage) {
+	options := map[string]*htmlSet{}
+	for _, s := range p.Doc.Skipped {
+		if options[s.Reason] == nil {
+			options[s.Reason], reasons = new(htmlSet), append(reasons, htmlMessage{Text: s.Reason})
+		}
+		options[s.Reason].add(s.Options)
+	}
+	for i := range reasons {
+		reasons[i].Where = options[reasons[i].Text].list(8)
+	}
+	return reasons
+}

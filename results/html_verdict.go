@@ -1,0 +1,216 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gdsbench/internal/units"
+)
+
+// htmlAlert is what went wrong with the run.
+type htmlAlert struct {
+	Class, Title, Error string
+	Details             []string
+}
+
+// Alert is nil if all went well.
+func (p *htmlPage) Alert() *htmlAlert {
+	a := &htmlAlert{Class: "bad", Title: "The run failed", Details: p.setbacks()}
+	switch p.Doc.Status {
+	case OK:
+		if a.Title = "Some phases gave no result"; len(a.Details) == 0 && p.Doc.Error == nil {
+			return nil
+		}
+	case Interrupted:
+		a.Class, a.Title = "warn", "The run was interrupted"
+	}
+	if p.Doc.Error != nil {
+		a.Error = *p.Doc.Error
+	}
+	return a
+}
+
+func (p *htmlPage) setbacks() (lines []string) {
+	var phases, damage htmlSet
+	check := func(v *Verification) {
+		for _, c := range v.Corruption {
+			damage.add(fmt.Sprintf("%s at offset %d of %s: %s", units.Bytes(c.Length), c.Offset, c.File, htmlJoin(", ", c.Kind, c.Found, pick(c.Host == "", "", "read on "+c.Host))))
+		}
+	}
+	for i := range p.Doc.Tests {
+		test := &p.Doc.Tests[i]
+		for j := range test.Phases {
+			if phase := &test.Phases[j]; phase.setback() != "" {
+				phases.add(p.place(i, fmt.Sprintf("%s %d", phase.Access, phase.Iteration)) + " (" + phase.setback() + ")")
+				check(&phase.Verification)
+			}
+		}
+		for _, c := range test.Checks {
+			if check(&c.Verification); c.Status != OK {
+				phases.add(p.place(i, fmt.Sprintf("check %d", c.Iteration)) + " (" + string(c.Status) + ")")
+			}
+		}
+	}
+	if len(phases.first) > 0 {
+		lines = append(lines, "Left out of every mean and plot: "+phases.list(6)+".")
+	}
+	for _, extent := range damage.first {
+		lines = append(lines, "Wrong data: "+extent+".")
+	}
+	return lines
+}
+
+func (p *htmlPage) place(test int, what string) string {
+	return what + pick(p.oneTest(), "", " of "+p.names[test])
+}
+
+// Verdict is the document's, or else what its results show.
+func (p *htmlPage) Verdict() (sentences []string) {
+	if len(p.Doc.Verdict) > 0 {
+		return p.Doc.Verdict
+	}
+	groups := p.mainGroups()
+	if len(groups) == 0 {
+		return []string{"There is no result: no timed phase ended well."}
+	}
+	var paths htmlSet
+	var speeds []string
+	for _, g := range groups {
+		speeds = append(speeds, p.speed(g))
+		paths.add(g.results[0].path)
+	}
+	sentences = []string{strings.Join(speeds, " ")}
+	for _, g := range groups {
+		if sentence := htmlPathSentence(g.results[0].path); len(paths.first) > 1 {
+			sentences = append(sentences, pick(sentence == "", "", g.title+": "+sentence))
+		} else {
+			sentences = appendNew(sentences, sentence)
+		}
+	}
+	return slices.DeleteFunc(append(sentences, p.doubts(groups)...), func(s string) bool { return s == "" })
+}
+
+func (p *htmlPage) speed(g htmlGroup) string {
+	r := g.results[0]
+	figure := htmlJoin(" ", rate(r.Mean), r.margin())
+	if p.oneTest() {
+		return fmt.Sprintf("%ss ran at %s.", htmlTitle(r.Access), figure)
+	}
+	overlaps := slices.ContainsFunc(g.results[1:], func(o *htmlResult) bool { return r.CI95 != nil && o.CI95 != nil && o.CI95[1] >= r.CI95[0] })
+	return fmt.Sprintf("The fastest %ss ran at %s, in %s%s.", r.Access, figure, r.name, pick(overlaps, ", though another test's interval overlaps", ""))
+}
+
+func htmlPathSentence(path string) string {
+	return map[string]string{
+		"host":       "The data moved between storage and host memory; no GPU took part.",
+		"staged":     "The data was staged through host memory on its way between storage and GPU, so this is not GPU Direct.",
+		"bounce":     "The library copied the data through host memory, so this is not GPU Direct.",
+		"direct":     "The data went directly between storage and GPU memory.",
+		"mixed":      "Only some of the data went directly between storage and GPU memory.",
+		"unverified": "Nothing shows which path the data took.",
+		"none":       "The null backend touches no storage, so these are not the speeds of any.",
+	}[path]
+}
+
+func (p *htmlPage) doubts(groups []htmlGroup) (sentences []string) {
+	once := false
+	for _, g := range groups {
+		r := g.results[0]
+		if once = once || r.CI95 == nil; r.route() != r.path {
+			sentences = append(sentences, "Some or all of the "+r.Access+" never reached storage, so its figure is not the storage's speed.")
+		}
+	}
+	if once {
+		sentences = append(sentences, "One iteration cannot show how much a figure varies; -i 5 gives an interval.")
+	}
+	if p.Doc.Status != OK {
+		sentences = append(sentences, "The run did not end well, and these figures cover only the phases that did.")
+	}
+	return sentences
+}
+
+// htmlTile is a headline figure.
+type htmlTile struct {
+	Title, Value, Margin, Test, Path, PathClass string
+	Facts                                       [][2]string
+	Warnings                                    []string
+}
+
+// Tiles are the fastest write and the fastest read.
+func (p *htmlPage) Tiles() (tiles []htmlTile) {
+	for _, g := range p.mainGroups() {
+		r := g.results[0]
+		p50, p99 := r.typical.htmlLatency()
+		tiles = append(tiles, htmlTile{
+			Title: pick(len(g.results) == 1, g.title, "Fastest "+strings.ToLower(g.title)), Value: rate(r.Mean),
+			Margin: htmlJoin(" over ", r.margin(), units.Plural(r.Iterations, "iteration")),
+			Test:   r.test.Settings.htmlWorkload(), Path: r.path, PathClass: htmlPathClass(r.path), Warnings: r.warnings.first,
+			Facts: [][2]string{{"IOPS", known(r.iops(), units.Count)}, {"p50", p50}, {"p99", p99}, {"CPU per GiB", known(r.cpu(), seconds)}},
+		})
+	}
+	return tiles
+}
+
+func (s *Settings) htmlWorkload() string {
+	submit := s.Submit
+	if s.IODepth > 1 {
+		submit += fmt.Sprintf(" of %d", s.IODepth)
+	}
+	return htmlJoin(", ", s.API, pick(s.Memory == "", "", s.Memory+" memory"), submit, pick(s.Tasks > 0, units.Plural(s.Tasks, "task"), ""),
+		htmlJoin(" ", pick(s.Random, "random", "sequential"), htmlSize(s.TransferSize), "transfers"), s.htmlLoad())
+}
+
+// htmlWarning is all the warnings of one code.
+type htmlWarning struct {
+	Code     string
+	Messages []htmlMessage
+	More     int
+	seen     map[string]*htmlSet // places, by message
+}
+
+type htmlMessage struct{ Text, Where string }
+
+// Warnings gives the first few messages of each code, and where each arose.
+func (p *htmlPage) Warnings() (all []*htmlWarning) {
+	const mostMessages = 3
+	byCode := map[string]*htmlWarning{}
+	p.eachWarning(func(w Warning, place string) {
+		group := byCode[w.Code]
+		if group == nil {
+			group = &htmlWarning{Code: w.Code, seen: map[string]*htmlSet{}}
+			byCode[w.Code], all = group, append(all, group)
+		}
+		if group.seen[w.Message] == nil {
+			if group.seen[w.Message] = new(htmlSet); len(group.Messages) < mostMessages {
+				group.Messages = append(group.Messages, htmlMessage{Text: w.Message})
+			}
+		}
+		group.seen[w.Message].add(place)
+	})
+	for _, group := range all {
+		group.More = len(group.seen) - len(group.Messages)
+		for i, m := range group.Messages {
+			group.Messages[i].Where = group.seen[m.Text].list(2)
+		}
+	}
+	return all
+}
+
+func (p *htmlPage) eachWarning(visit func(w Warning, place string)) {
+	for i := range p.Doc.Tests {
+		test, repeated := &p.Doc.Tests[i], map[Warning]bool{}
+		for j := range test.Phases {
+			for _, w := range test.Phases[j].Warnings {
+				repeated[w] = true
+				visit(w, p.place(i, cmp.Or(test.Phases[j].Access, "a phase")))
+			}
+		}
+		for _, w := range test.Warnings {
+			if !repeated[w] {
+				visit(w, p.place(i, "set-up"))
+			}
+		}
+	}
+}
