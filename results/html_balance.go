@@ -99,5 +99,5 @@ func (p *htmlPage) shareFigures(title, noun, note string, sorted []htmlShare) (f
 	for _, share := range sorted {
 		bars = append(bars, chart.Bar{Point: chart.Point{Y: share.rate}, Label: share.name, Value: rate(share.rate), Class: htmlPathClass(share.path)})
 	}
-	return append(figures, p.bars(f, bars))
+	return append(figures, p.bars(f, bars, 0))
 }

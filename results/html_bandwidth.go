@@ -53,7 +53,7 @@ func (p *htmlPage) ranking(g htmlGroup) htmlFigure {
 	for _, r := range htmlFeatured(g.results, most) {
 		bars = append(bars, r.bar(r.label()))
 	}
-	return p.bars(f, bars)
+	return p.bars(f, bars, 0)
 }
 
 func (p *htmlPage) bandwidthOfOne() []htmlFigure {
@@ -70,11 +70,11 @@ func (p *htmlPage) bandwidthOfOne() []htmlFigure {
 	if len(bars) == 0 {
 		return nil
 	}
-	figures := []htmlFigure{p.bars(htmlFigure{Title: "By access"}, bars)}
-	if slices.Sort(iterations); iterations[0] != iterations[len(iterations)-1] {
-		figures = append(figures, p.byIteration(groups, slices.Compact(iterations)))
+	f := htmlFigure{Title: "By access"}
+	if slices.Sort(iterations); iterations[0] == iterations[len(iterations)-1] {
+		return []htmlFigure{p.bars(f, bars, 0)}
 	}
-	return figures
+	return []htmlFigure{p.bars(f, bars, chart.Height), p.byIteration(groups, slices.Compact(iterations))}
 }
 
 func (p *htmlPage) byIteration(groups []htmlGroup, iterations []int) htmlFigure {
@@ -148,7 +148,7 @@ func (d htmlDimension) lines(results []*htmlResult, values []int64, ignored ...s
 	index := map[string]int{}
 	for i, name := range htmlLineNames(results, ignored) {
 		if _, ok := index[name]; !ok {
-			index[name], lines = len(lines), append(lines, htmlLine{name: name})
+			index[name], lines = len(lines), append(lines, htmlLine{name: name, path: results[i].path})
 		}
 		line := &lines[index[name]]
 		x, _ := slices.BinarySearch(values, d.value(&results[i].test.Settings))

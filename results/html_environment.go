@@ -79,7 +79,7 @@ func (p *htmlPage) Environment() []htmlCard {
 	for _, r := range p.results {
 		if r.typical != nil && r.typical.DataPathEvidence != "" && !evidence.seen[r.typical.DataPath] {
 			evidence.add(r.typical.DataPath)
-			run.add("path "+r.typical.DataPath, r.typical.DataPathEvidence)
+			run.add("data path", r.typical.DataPath+": "+r.typical.DataPathEvidence)
 		}
 	}
 	if tests := p.Doc.Tests; len(tests) > 0 && tests[0].Start != nil && tests[0].Start.Capacity > 0 {
@@ -133,7 +133,7 @@ func (h *Host) htmlCard() (card htmlCard) {
 	card.add("kernel", htmlJoin(", ", h.Kernel, h.Arch))
 	for _, fs := range h.FileSystems {
 		card.add("file system", htmlJoin(" ", fs.Type, pick(fs.Mount == "", "", "on "+fs.Mount), pick(fs.Source == "", "", "from "+fs.Source)))
-		card.add("mount options", fs.Options)
+		card.add("mount options", strings.ReplaceAll(fs.Options, ",", ", "))
 	}
 	var models []string
 	counts := map[string]int{}

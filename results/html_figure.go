@@ -25,14 +25,17 @@ type htmlFigure struct {
 type htmlKey struct{ Class, Name string }
 
 type htmlLine struct {
-	name   string
-	points []chart.Point
+	name, path string
+	points     []chart.Point
 }
 
 // htmlColours is how many series the style sheet can tell apart.
 const htmlColours = 8
 
-// lines draws at most htmlColours lines. A name keeps its colour from figure to figure where it can.
+// htmlPaths have the first colours, in this order.
+var htmlPaths = [...]string{"host", "bounce", "direct", "mixed", "staged"}
+
+// lines draws at most htmlColours lines.
 func (p *htmlPage) lines(f htmlFigure, x, y chart.Axis, lines []htmlLine, dots bool) htmlFigure {
 	var drawn []chart.Line
 	for i, colour := range p.colour(lines) {
@@ -47,25 +50,32 @@ func (p *htmlPage) lines(f htmlFigure, x, y chart.Axis, lines []htmlLine, dots b
 	return f
 }
 
+// colour gives a line the colour that its name had before, or else its path's, or else a free one.
 func (p *htmlPage) colour(lines []htmlLine) []int {
 	colours := slices.Repeat([]int{-1}, len(lines))
-	for i, line := range lines {
-		if colour, ok := p.colours[line.name]; ok && !slices.Contains(colours, colour) {
-			colours[i] = colour
+	offer := func(i, colour int) {
+		if colours[i] < 0 && !slices.Contains(colours, colour) {
+			colours[i], p.colours[lines[i].name] = colour, colour
 		}
 	}
 	for i, line := range lines {
-		for free := 0; colours[i] < 0; free++ {
-			if !slices.Contains(colours, free) {
-				colours[i], p.colours[line.name] = free, free
-			}
+		if colour, ok := p.colours[line.name]; ok {
+			offer(i, colour)
+		}
+	}
+	for i, line := range lines {
+		offer(i, slices.Index(htmlPaths[:], line.path))
+	}
+	for i := range lines {
+		for colour := range htmlColours {
+			offer(i, colour)
 		}
 	}
 	return colours
 }
 
-func (p *htmlPage) bars(f htmlFigure, bars []chart.Bar) htmlFigure {
-	svg, err := chart.Bars(bars)
+func (p *htmlPage) bars(f htmlFigure, bars []chart.Bar, leastHeight int) htmlFigure {
+	svg, err := chart.Bars(bars, leastHeight)
 	f.SVG, p.err = svg, errors.Join(p.err, err)
 	return f
 }
@@ -80,7 +90,7 @@ func htmlPoints(lines []htmlLine) (points []chart.Point) {
 func htmlRates(lines []htmlLine) chart.Axis { return chart.Rates(chart.Reach(htmlPoints(lines))) }
 
 func htmlPathClass(path string) string {
-	if slices.Contains([]string{"host", "staged", "bounce", "direct", "mixed"}, path) {
+	if slices.Contains(htmlPaths[:], path) {
 		return path
 	}
 	return "other"

@@ -16,13 +16,13 @@ func (p *htmlPage) phaseLines(g htmlGroup, draw func(*Phase) []chart.Point) (lin
 	if p.oneTest() {
 		phases := slices.DeleteFunc(slices.Clone(g.results[0].sound), func(phase Phase) bool { return len(draw(&phase)) == 0 })
 		for _, phase := range htmlSpaced(phases, most) {
-			lines = append(lines, htmlLine{"iteration " + strconv.Itoa(phase.Iteration), draw(&phase)})
+			lines = append(lines, htmlLine{name: "iteration " + strconv.Itoa(phase.Iteration), points: draw(&phase)})
 		}
 		return lines, pick(len(phases) > most, fmt.Sprintf("%d of %d iterations, evenly spaced.", most, len(phases)), "")
 	}
 	results := slices.DeleteFunc(slices.Clone(g.results), func(r *htmlResult) bool { return len(draw(r.typical)) == 0 })
 	for _, r := range htmlFeatured(results, most) {
-		lines = append(lines, htmlLine{r.label(), draw(r.typical)})
+		lines = append(lines, htmlLine{r.label(), r.path, draw(r.typical)})
 		if r.Iterations > 1 {
 			note = "Each line is its test's median iteration."
 		}
@@ -69,7 +69,7 @@ func (p *Phase) percentilePoints() (points []chart.Point) {
 func (p *htmlPage) timeline() htmlSection {
 	s := htmlSection{
 		ID: "time", Title: "Throughput over time", Absent: p.absent("record of throughput over time"),
-		Lead: "Completed requests of all tasks. A step down often is a cache filling up; nothing completes during a final fsync.",
+		Lead: "Completed requests of all tasks. A step down is often a cache that has filled up. Nothing completes during a final fsync.",
 	}
 	for _, g := range p.mainGroups() {
 		lines, note := p.phaseLines(g, (*Phase).timelinePoints)

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,18 +74,15 @@ func (p *htmlPage) Verdict() (sentences []string) {
 	if len(groups) == 0 {
 		return []string{"There is no result: no timed phase ended well."}
 	}
-	var paths htmlSet
-	var speeds []string
-	for _, g := range groups {
-		speeds = append(speeds, p.speed(g))
-		paths.add(g.results[0].path)
-	}
-	sentences = []string{strings.Join(speeds, " ")}
-	for _, g := range groups {
-		if sentence := htmlPathSentence(g.results[0].path); len(paths.first) > 1 {
-			sentences = append(sentences, pick(sentence == "", "", g.title+": "+sentence))
-		} else {
-			sentences = appendNew(sentences, sentence)
+	if p.oneTest() && groups[0].results[0].path == groups[len(groups)-1].results[0].path {
+		var speeds []string
+		for _, g := range groups {
+			speeds = append(speeds, p.speed(g))
+		}
+		sentences = []string{strings.Join(speeds, " "), htmlPathSentence(groups[0].results[0].path)}
+	} else {
+		for _, g := range groups {
+			sentences = append(sentences, htmlJoin(" ", p.speed(g), htmlPathSentence(g.results[0].path)))
 		}
 	}
 	return slices.DeleteFunc(append(sentences, p.doubts(groups)...), func(s string) bool { return s == "" })
@@ -99,7 +95,7 @@ func (p *htmlPage) speed(g htmlGroup) string {
 		return fmt.Sprintf("%ss ran at %s.", htmlTitle(r.Access), figure)
 	}
 	overlaps := slices.ContainsFunc(g.results[1:], func(o *htmlResult) bool { return r.CI95 != nil && o.CI95 != nil && o.CI95[1] >= r.CI95[0] })
-	return fmt.Sprintf("The fastest %ss ran at %s, in %s%s.", r.Access, figure, r.name, pick(overlaps, ", though another test's interval overlaps", ""))
+	return fmt.Sprintf("The fastest %ss ran at %s with %s%s.", r.Access, figure, r.name, pick(overlaps, ", though another test's interval overlaps", ""))
 }
 
 func htmlPathSentence(path string) string {
@@ -167,8 +163,10 @@ type htmlWarning struct {
 	Code     string
 	Messages []htmlMessage
 	More     int
-	seen     map[string]*htmlSet // places, by message
+	seen     map[string]*htmlPlaces // by message
 }
+
+type htmlPlaces struct{ tests, accesses htmlSet }
 
 type htmlMessage struct{ Text, Where string }
 
@@ -176,40 +174,54 @@ type htmlMessage struct{ Text, Where string }
 func (p *htmlPage) Warnings() (all []*htmlWarning) {
 	const mostMessages = 3
 	byCode := map[string]*htmlWarning{}
-	p.eachWarning(func(w Warning, place string) {
+	p.eachWarning(func(w Warning, test int, access string) {
 		group := byCode[w.Code]
 		if group == nil {
-			group = &htmlWarning{Code: w.Code, seen: map[string]*htmlSet{}}
+			group = &htmlWarning{Code: w.Code, seen: map[string]*htmlPlaces{}}
 			byCode[w.Code], all = group, append(all, group)
 		}
 		if group.seen[w.Message] == nil {
-			if group.seen[w.Message] = new(htmlSet); len(group.Messages) < mostMessages {
+			if group.seen[w.Message] = new(htmlPlaces); len(group.Messages) < mostMessages {
 				group.Messages = append(group.Messages, htmlMessage{Text: w.Message})
 			}
 		}
-		group.seen[w.Message].add(place)
+		group.seen[w.Message].tests.add(p.names[test])
+		group.seen[w.Message].accesses.add(access)
 	})
 	for _, group := range all {
 		group.More = len(group.seen) - len(group.Messages)
 		for i, m := range group.Messages {
-			group.Messages[i].Where = group.seen[m.Text].list(2)
+			group.Messages[i].Where = p.describePlaces(group.seen[m.Text])
 		}
 	}
 	return all
 }
 
-func (p *htmlPage) eachWarning(visit func(w Warning, place string)) {
+func (p *htmlPage) describePlaces(places *htmlPlaces) string {
+	accesses := places.accesses.list(3)
+	switch n := len(places.tests.seen); {
+	case p.oneTest():
+		return accesses
+	case n == len(p.Doc.Tests):
+		return accesses + ", in every test"
+	case n > 2:
+		return fmt.Sprintf("%s, in %d of %d tests", accesses, n, len(p.Doc.Tests))
+	}
+	return accesses + ", in " + strings.Join(places.tests.first, " and ")
+}
+
+func (p *htmlPage) eachWarning(visit func(w Warning, test int, access string)) {
 	for i := range p.Doc.Tests {
 		test, repeated := &p.Doc.Tests[i], map[Warning]bool{}
 		for j := range test.Phases {
 			for _, w := range test.Phases[j].Warnings {
 				repeated[w] = true
-				visit(w, p.place(i, cmp.Or(test.Phases[j].Access, "a phase")))
+				visit(w, i, test.Phases[j].Access)
 			}
 		}
 		for _, w := range test.Warnings {
 			if !repeated[w] {
-				visit(w, p.place(i, "set-up"))
+				visit(w, i, "set-up")
 			}
 		}
 	}

@@ -74,6 +74,9 @@ func linear(most, unit float64, suffix string) Axis {
 
 // Latencies is logarithmic, over the whole powers of ten around least and most nanoseconds.
 func Latencies(least, most float64) Axis {
+	if math.IsNaN(least + most) {
+		least, most = 1, 1
+	}
 	first := math.Floor(math.Log10(min(max(least, 1), largest)))
 	last := max(math.Ceil(math.Log10(min(max(most, 1), largest))), first+1)
 	a := Axis{log: true}

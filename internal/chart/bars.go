@@ -14,8 +14,9 @@ type Bar struct {
 }
 
 // Bars draws horizontal bars on an axis of rates. Each label is above its bar, where long ones fit.
-func Bars(bars []Bar) (template.HTML, error) {
-	const row, below, values = 38, 30, 84
+func Bars(bars []Bar, leastHeight int) (template.HTML, error) {
+	const below, values = 30, 84
+	row := max(38, (leastHeight-below)/max(len(bars), 1))
 	var points []Point
 	for _, b := range bars {
 		points = append(points, b.Point)
@@ -27,14 +28,15 @@ func Bars(bars []Bar) (template.HTML, error) {
 	y.hidden = true
 	return render(x, y, len(bars)*row+below, chartdraw.Box{Top: 1, Left: 2, Right: values - 30, Bottom: 4, IsSet: true}, func(c canvas) {
 		for i, b := range bars {
-			c.bar(b, x, c.Top+i*row)
+			thickness := min(row-24, 44)
+			c.bar(b, x, c.Top+i*row+(row-24-thickness)/2, thickness)
 		}
 	})
 }
 
-func (c canvas) bar(b Bar, axis Axis, top int) {
+func (c canvas) bar(b Bar, axis Axis, top, thickness int) {
 	const longest = 80
-	upper, middle, lower, end := top+18, top+25, top+32, c.x(b.Y)
+	upper, middle, lower, end := top+18, top+18+thickness/2, top+18+thickness, c.x(b.Y)
 	c.text("label", shorten(b.Label, longest), c.Left, top+13)
 	c.text("value", b.Value, width-1, middle+4)
 	c.path("track", c.Left, upper, c.Right, upper, c.Right, lower, c.Left, lower)

@@ -7,6 +7,9 @@ import (
 	"github.com/go-analyze/charts/chartdraw"
 )
 
+// Height is that of a plot of lines.
+const Height = 280
+
 // Line is a series of points, in the order in which they are joined.
 type Line struct {
 	Class  string
@@ -16,8 +19,7 @@ type Line struct {
 
 // Lines draws lines with their error bars.
 func Lines(x, y Axis, lines []Line) (template.HTML, error) {
-	const height = 280
-	return render(x, y, height, chartdraw.Box{Top: 6, Left: 4, Right: 10, Bottom: 8, IsSet: true}, func(c canvas) {
+	return render(x, y, Height, chartdraw.Box{Top: 6, Left: 4, Right: 10, Bottom: 8, IsSet: true}, func(c canvas) {
 		for _, tick := range y.ticks[1:] {
 			value := tick.Value
 			if y.log {

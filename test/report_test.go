@@ -1,0 +1,67 @@
+package test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"gdsbench/internal/testenv"
+)
+
+func TestReportRepeatsARun(t *testing.T) {
+	s := newShell(t)
+	run := s.start("-o <b>f -b 1m -t 256k -i 2 --threads 2 --json r.json --csv r.csv --html r.html").exits(0)
+	page := string(s.read("r.html"))
+	for _, text := range []string{"&lt;b&gt;f", "Writes ran at", "Read latency", "Write by task", "<svg"} {
+		if !strings.Contains(page, text) || strings.Contains(page, "<b>") {
+			t.Errorf("the page lacks %q, or has the file's name as markup", text)
+		}
+	}
+	again := s.start("report r.json --html a.html --csv a.csv --json a.json").exits(0)
+	for _, form := range []string{".html", ".csv", ".json"} {
+		if !bytes.Equal(s.read("a"+form), s.read("r"+form)) {
+			t.Errorf("a%s differs from what the run wrote", form)
+		}
+	}
+	equal(t, "the table", again.stdout.String(), run.stdout.String())
+	equal(t, "standard output", s.start("report --html - r.json").exits(0, "bandwidth").stdout.String(), page)
+}
+
+func TestReportOfAFailedRun(t *testing.T) {
+	s := newShell(t)
+	s.write("r.json", `{"schema": 1, "tool": {"name": "gdsbench"}, "status": "failed", "error": "disk \u001b[2J full", "tests": []}`)
+	s.start("report r.json --html r.html").exits(0, `status is "failed"`, "disk ?[2J full")
+	if !bytes.Contains(s.read("r.html"), []byte("The run failed")) {
+		t.Error("the page does not say that the run failed")
+	}
+}
+
+func TestReportRefusals(t *testing.T) {
+	s := newShell(t)
+	s.write("r.json", "not a result")
+	s.write("old.html", "kept")
+	testenv.Must(t, os.Symlink("r.json", s.path("soft")))
+	testenv.Must(t, os.Link(s.path("r.json"), s.path("hard")))
+	for line, text := range map[string]string{
+		"":                          "one result file",
+		"r.json old.html":           "one result file",
+		"r.json --htm x":            "did you mean --html?",
+		"r.json --html=":            "expected a file name",
+		"r.json --html no/x":        "cannot write --html",
+		"r.json --html x --csv x":   "two results",
+		"r.json --json ./r.json":    "would overwrite",
+		"r.json --html soft":        "would overwrite",
+		"soft --csv hard":           "would overwrite",
+		"r.json --html old.html":    "r.json",
+		"gone.json --html old.html": "gone.json",
+	} {
+		s.fails(2, "report "+line, text)
+	}
+	s.holds("r.json", "old.html", "soft", "hard")
+	equal(t, "the input", string(s.read("r.json")), "not a result")
+	equal(t, "the earlier page", string(s.read("old.html")), "kept")
+	if help := s.start("report --help").exits(0).stdout.String(); !strings.Contains(help, "--html FILE") {
+		t.Errorf("the help is %q", help)
+	}
+}
