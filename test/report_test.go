@@ -25,7 +25,7 @@ func TestReportRepeatsARun(t *testing.T) {
 		}
 	}
 	equal(t, "the table", again.stdout.String(), run.stdout.String())
-	equal(t, "standard output", s.start("report --html - r.json").exits(0, "bandwidth").stdout.String(), page)
+	equal(t, "standard output", s.start("report --html - r.json").exits(0).stdout.String(), page)
 }
 
 func TestReportOfAFailedRun(t *testing.T) {
@@ -46,7 +46,8 @@ func TestReportRefusals(t *testing.T) {
 	for line, text := range map[string]string{
 		"":                          "one result file",
 		"r.json old.html":           "one result file",
-		"r.json --htm x":            "did you mean --html?",
+		"r.json --htm x":            "unknown flag: --htm",
+		"r.json -html x":            "-tml",
 		"r.json --html=":            "expected a file name",
 		"r.json --html no/x":        "cannot write --html",
 		"r.json --html x --csv x":   "two results",

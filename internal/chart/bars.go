@@ -2,6 +2,7 @@ package chart
 
 import (
 	"html/template"
+	"unicode/utf8"
 
 	"github.com/go-analyze/charts/chartdraw"
 )
@@ -35,9 +36,13 @@ func Bars(bars []Bar, leastHeight int) (template.HTML, error) {
 }
 
 func (c canvas) bar(b Bar, axis Axis, top, thickness int) {
-	const longest = 80
+	const longest, longestSmall = 82, 104 // characters
+	class := "label"
+	if utf8.RuneCountInString(b.Label) > longest {
+		class += " small"
+	}
 	upper, middle, lower, end := top+18, top+18+thickness/2, top+18+thickness, c.x(b.Y)
-	c.text("label", shorten(b.Label, longest), c.Left, top+13)
+	c.text(class, shorten(b.Label, longestSmall), c.Left, top+13)
 	c.text("value", b.Value, width-1, middle+4)
 	c.path("track", c.Left, upper, c.Right, upper, c.Right, lower, c.Left, lower)
 	c.path("bar "+b.Class, c.Left, upper, end, upper, end, lower, c.Left, lower)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-analyze/charts/chartdraw"
+
+	"gdsbench/internal/prose"
 )
 
 const (
@@ -116,5 +118,5 @@ func (c canvas) dot(class string, radius float64, x, y int) {
 
 func (c canvas) text(class, text string, x, y int) {
 	c.r.SetClassName(class)
-	c.r.Text(text, x, y)
+	c.r.Text(prose.Printable(text), x, y)
 }

@@ -70,6 +70,7 @@ func parseReport(args []string) (input string, wanted []options.Output, err erro
 	const seeHelp = "gdsbench report --help shows how to use it."
 	flags := pflag.NewFlagSet("report", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
+	help := flags.BoolP("help", "h", false, "") // pflag's own would take -html for -h
 	for _, format := range []options.Format{options.HTML, options.CSV, options.JSON} {
 		flags.Func(string(format), "", func(path string) error {
 			if path == "" {
@@ -81,6 +82,9 @@ func parseReport(args []string) (input string, wanted []options.Output, err erro
 	}
 	if err := flags.Parse(args); err != nil {
 		return "", nil, fault.New(fault.Usage, "%w", err).Advise(seeHelp)
+	}
+	if *help {
+		return "", nil, pflag.ErrHelp
 	}
 	if flags.NArg() != 1 {
 		return "", nil, fault.New(fault.Usage, "report takes one result file, and got %d", flags.NArg()).Advise(seeHelp)
