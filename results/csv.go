@@ -70,7 +70,7 @@ func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
 		{"file_systems", brief(doc.fileSystemTypes())}, {"gpus", brief(doc.gpuNames())},
 		{"run_status", doc.Status}, {"extras", string(extras)},
 		{"read_percent", s.ReadPercent}, {"rate", s.Rate}, {"warmup_seconds", s.Warmup}, {"depth", p.Depth},
-		{"level", s.Level},
+		{"level", s.Level}, {"options", test.Options}, {"standing", doc.standing(number, p.Access)},
 	}
 }
 

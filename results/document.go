@@ -29,6 +29,8 @@ type Document struct {
 	Hosts    []Host     `json:"hosts"`
 	Tests    []Test     `json:"tests"`
 	Skipped  []Skipped  `json:"skipped,omitempty"`
+	Rankings []Ranking  `json:"rankings,omitempty"`
+	Survey   *Survey    `json:"survey,omitempty"`
 	Verdict  []string   `json:"verdict,omitempty"` // of a sweep or a survey, in sentences
 }
 
@@ -80,6 +82,8 @@ type Library struct {
 
 // Test is one combination of settings, over all its iterations.
 type Test struct {
+	Sweep    int       `json:"sweep,omitzero"`   // counts the document's sweeps from 1
+	Options  string    `json:"options,omitzero"` // that set it apart in its sweep
 	Settings Settings  `json:"settings"`
 	Extras   Extras    `json:"extras"`
 	Start    *Start    `json:"start"`

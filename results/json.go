@@ -9,9 +9,9 @@ import (
 )
 
 // WriteJSON writes the whole document. The tasks, which are nearly all of a large job's document, get
-// a line each and are never in memory together.
+// a line each and are never in memory together. A timeline gets one line.
 func WriteJSON(w io.Writer, doc *Document) error {
-	outline, lists := withoutTasks(doc)
+	outline, phases := withoutLists(doc)
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
@@ -19,10 +19,16 @@ func WriteJSON(w io.Writer, doc *Document) error {
 	if err := encoder.Encode(outline); err != nil {
 		return err
 	}
-	// The marker cannot occur within a string, where quotes are escaped. Write errors show at Flush.
+	// The markers cannot occur within a string, where quotes are escaped. Write errors show at Flush.
 	out, rest := bufio.NewWriter(w), text.Bytes()
-	for _, tasks := range lists {
+	for _, phase := range phases {
 		var before []byte
+		if phase.Timeline != nil {
+			before, rest, _ = bytes.Cut(rest, []byte(`"bytes": null`))
+			line, _ := json.Marshal(phase.Timeline.Bytes) // integers cannot fail
+			_, _ = out.Write(slices.Concat(before, []byte(`"bytes": `), line))
+		}
+		tasks := phase.Tasks
 		before, rest, _ = bytes.Cut(rest, []byte(`"tasks": null`))
 		indent := before[bytes.LastIndexByte(before, '\n'):]
 		_, _ = out.Write(before)
@@ -43,15 +49,19 @@ func WriteJSON(w io.Writer, doc *Document) error {
 	return out.Flush()
 }
 
-func withoutTasks(doc *Document) (outline Document, lists [][]Task) {
+func withoutLists(doc *Document) (outline Document, phases []*Phase) {
 	outline = *doc
 	outline.Tests = slices.Clone(doc.Tests)
 	for i := range outline.Tests {
 		test := &outline.Tests[i]
 		test.Phases = slices.Clone(test.Phases)
 		for j := range test.Phases {
-			lists, test.Phases[j].Tasks = append(lists, test.Phases[j].Tasks), nil
+			p := &test.Phases[j]
+			phases, p.Tasks = append(phases, &doc.Tests[i].Phases[j]), nil
+			if p.Timeline != nil {
+				p.Timeline = &Timeline{IntervalSeconds: p.Timeline.IntervalSeconds}
+			}
 		}
 	}
-	return outline, lists
+	return outline, phases
 }

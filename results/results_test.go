@@ -87,6 +87,9 @@ func TestCSV(t *testing.T) {
 func TestEveryKeyIsDocumented(t *testing.T) {
 	page, err := os.ReadFile(testenv.Source("docs/results.md"))
 	testenv.Must(t, err)
+	sweeps, err := os.ReadFile(testenv.Source("docs/sweeps.md"))
+	testenv.Must(t, err)
+	page = append(page, sweeps...)
 	var visit func(reflect.Type)
 	visit = func(of reflect.Type) {
 		for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {

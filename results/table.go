@@ -20,24 +20,34 @@ import (
 // left to the caller.
 func WriteTable(w io.Writer, doc *Document) error {
 	var out bytes.Buffer
-	for i := range doc.Tests {
-		test := &doc.Tests[i]
-		if len(test.Phases) == 0 && len(test.Checks) == 0 {
+	for _, numbers := range doc.groups() {
+		if !slices.ContainsFunc(numbers, func(i int) bool { return len(doc.Tests[i].Phases)+len(doc.Tests[i].Checks) > 0 }) {
 			continue
 		}
 		if out.Len() > 0 {
 			out.WriteString("\n")
 		}
-		out.WriteString(heading(doc, &test.Settings))
-		if err := phaseTable(&out, test); err != nil {
+		var err error
+		if test := &doc.Tests[numbers[0]]; test.Sweep == 0 {
+			err = testTables(&out, doc, test)
+		} else {
+			err = sweepTables(&out, doc, numbers)
+		}
+		if err != nil {
 			return err
 		}
-		if err := summaryTable(&out, test); err != nil {
-			return err
-		}
-		out.WriteString(footnotes(test))
+	}
+	if len(doc.Tests) > 0 {
+		out.WriteString(skipped(doc) + verdict(doc))
 	}
 	_, err := out.WriteTo(w)
+	return err
+}
+
+func testTables(out *bytes.Buffer, doc *Document, test *Test) error {
+	out.WriteString(heading(doc, &test.Settings))
+	err := cmp.Or(phaseTable(out, test), summaryTable(out, test))
+	out.WriteString(footnotes(test))
 	return err
 }
 
@@ -46,27 +56,42 @@ func heading(doc *Document, s *Settings) string {
 	if s.Submit != "sync" {
 		how[2] += " of " + strconv.Itoa(s.IODepth)
 	}
+	tasks := units.Plural(s.Tasks, "task") + s.ranks(doc)
+	return s.place(doc) + prose.Wrap("", strings.Join(append(how, s.conditions(doc, s.Memory != "host")...), ", ")) +
+		prose.Wrap("", fmt.Sprintf("%s, %s each, in %s transfers of %s", tasks, units.Bytes(s.BlockSize*s.Segments), s.order(), units.Bytes(s.TransferSize)))
+}
+
+func (s *Settings) place(doc *Document) string {
+	if s.API == "null" {
+		return "no file\n"
+	}
+	return prose.Printable(fmt.Sprintf("%s (%s, %s)", s.File, strings.Join(doc.fileSystemTypes(), ", "), pick(s.FilePerTask, "a file for each task", "one file"))) + "\n"
+}
+
+func (s *Settings) conditions(doc *Document, onGPU bool) (list []string) {
 	if s.ReadPercent != nil {
-		how = append(how, fmt.Sprintf("mixed with %d%% reads", *s.ReadPercent))
+		list = append(list, fmt.Sprintf("mixed with %d%% reads", *s.ReadPercent))
 	}
 	if s.Rate != nil {
-		how = append(how, "limited to "+units.Count(*s.Rate)+" IOPS")
+		list = append(list, "limited to "+units.Count(*s.Rate)+" IOPS")
 	}
-	where := "no file"
 	if s.API != "null" {
-		how = append(how, pick(s.ODirect, "O_DIRECT", "page cache"))
-		where = fmt.Sprintf("%s (%s, %s)", s.File, strings.Join(doc.fileSystemTypes(), ", "), pick(s.FilePerTask, "a file for each task", "one file"))
+		list = append(list, pick(s.ODirect, "O_DIRECT", "page cache"))
 	}
-	if gpus := doc.gpuNames(); len(gpus) > 0 && s.Memory != "host" {
-		how = append(how, gpus...)
+	if onGPU {
+		list = append(list, doc.gpuNames()...)
 	}
-	tasks := units.Plural(s.Tasks, "task")
-	if s.Ranks > 1 {
-		tasks += fmt.Sprintf(" in %d ranks on %s", s.Ranks, units.Plural(len(doc.Hosts), "host"))
-	}
-	return fmt.Sprintf("%s\n%s\n%s, %s each, in %s transfers of %s\n", prose.Printable(where), prose.Printable(strings.Join(how, ", ")),
-		tasks, units.Bytes(s.BlockSize*s.Segments), pick(s.Random, "random", "sequential"), units.Bytes(s.TransferSize))
+	return list
 }
+
+func (s *Settings) ranks(doc *Document) string {
+	if s.Ranks < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" in %d ranks on %s", s.Ranks, units.Plural(len(doc.Hosts), "host"))
+}
+
+func (s *Settings) order() string { return pick(s.Random, "random", "sequential") }
 
 func pick(condition bool, yes, no string) string {
 	if condition {
@@ -139,10 +164,45 @@ func (v *Verification) verdict(dataSize int64) string {
 	}
 }
 
+// expendable are the columns that give way, in this order, where a table would be too wide.
+var expendable = []string{"p50", "p99", "moved", "IOPS", "CPU/GiB"}
+
 func render(out *bytes.Buffer, header []string, rows [][]string) error {
 	if len(rows) == 0 {
 		return nil
 	}
+	text, err := draw(header, rows)
+	for _, name := range expendable {
+		if err != nil || width(text) <= prose.Width {
+			break
+		}
+		header, rows = without(name, header, rows)
+		text, err = draw(header, rows)
+	}
+	out.WriteString(text)
+	return err
+}
+
+func width(text string) (columns int) {
+	for line := range strings.Lines(text) {
+		columns = max(columns, len(line)-1)
+	}
+	return columns
+}
+
+// without deletes a column in place.
+func without(name string, header []string, rows [][]string) ([]string, [][]string) {
+	column := slices.Index(header, name)
+	if column < 0 {
+		return header, rows
+	}
+	for i := range rows {
+		rows[i] = slices.Delete(rows[i], column, column+1)
+	}
+	return slices.Delete(header, column, column+1), rows
+}
+
+func draw(header []string, rows [][]string) (string, error) {
 	var drawn strings.Builder
 	table := tablewriter.NewTable(&drawn,
 		tablewriter.WithRendition(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone}}),
@@ -151,17 +211,24 @@ func render(out *bytes.Buffer, header []string, rows [][]string) error {
 		tablewriter.WithAlignment(append(tw.Alignment{tw.AlignLeft}, tw.MakeAlign(len(header)-1, tw.AlignRight)...)),
 	)
 	table.Header(header)
-	if err := table.Bulk(rows); err != nil {
-		return err
+	if err := cmp.Or(table.Bulk(rows), table.Render()); err != nil {
+		return "", err
 	}
-	if err := table.Render(); err != nil {
-		return err
-	}
+	var out strings.Builder
 	out.WriteString("\n")
 	for line := range strings.Lines(drawn.String()) {
 		out.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
-	return nil
+	return out.String(), nil
+}
+
+// paragraph sets lines off from what came before.
+func paragraph(lines []string) string {
+	var out strings.Builder
+	for i, line := range lines {
+		out.WriteString(pick(i == 0, "\n", "") + prose.Wrap("", line))
+	}
+	return out.String()
 }
 
 func footnotes(test *Test) string {
@@ -188,10 +255,7 @@ func footnotes(test *Test) string {
 			notes = append(notes, access+" warnings: "+strings.Join(codes[access], ", "))
 		}
 	}
-	if len(notes) == 0 {
-		return ""
-	}
-	return "\n" + strings.Join(notes, "\n") + "\n"
+	return paragraph(notes)
 }
 
 // hostSpread names the slowest and the fastest host in the last phase of each access.

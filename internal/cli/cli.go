@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,9 @@ import (
 	"gdsbench/internal/mpi"
 	"gdsbench/internal/options"
 	"gdsbench/internal/output"
+	"gdsbench/internal/progress"
 	"gdsbench/internal/run"
+	"gdsbench/internal/survey"
 	"gdsbench/results"
 )
 
@@ -27,8 +30,13 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if len(args) > 1 && subcommands[args[1]] != nil {
 		return subcommands[args[1]](args, stdout, stderr)
 	}
+	return measure(options.Parse, args, stdout, stderr)
+}
+
+// measure runs a command line that moves data, with the other processes of its job.
+func measure(parse func([]string) (options.Command, error), args []string, stdout, stderr io.Writer) int {
 	launch := mpi.Detect()
-	command, err := options.Parse(args)
+	command, err := parse(args)
 	if err == nil && (command.Help || command.Version) {
 		if launch.Rank != 0 {
 			stdout = io.Discard
@@ -62,7 +70,7 @@ func complain(stderr io.Writer, err error) {
 }
 
 func describe(command *options.Command, stdout io.Writer) error {
-	text := options.Help()
+	text := command.HelpText()
 	if !command.Help {
 		text = fmt.Sprintf("gdsbench %s\nbackends: %s\n", tool().Version, strings.Join(tool().Backends, ", "))
 	}
@@ -79,23 +87,39 @@ func tool() results.Tool {
 }
 
 func (j job) benchmark(command *options.Command, args []string, stdout, stderr io.Writer) error {
-	outputs, err := output.NewSet(command.Outputs, !command.Tests[0].IOR, stdout, stderr)
+	line := progress.On(stderr)
+	stdout, stderr = line.Guard(stdout), line.Guard(stderr)
+	tests := command.Tests
+	if command.Survey != nil {
+		tests = survey.Outline(command.Survey)
+	}
+	outputs, err := output.NewSet(command.Outputs, !tests[0].IOR, stdout, stderr)
+	saves := outputs
+	if err == nil && slices.ContainsFunc(tests, func(t options.Test) bool { return t.Sweep > 0 }) {
+		// IOR's text lists test after test, so that of a sweep cannot be printed as it grows.
+		saves, err = output.NewSet(command.Outputs, false, io.Discard, io.Discard)
+	}
 	if err := group.Announce(j, err, 0); err != nil {
 		return err
 	}
-	if err := run.Vet(j, command.Tests, group.Share(j, outputs.Paths(), 0)); err != nil {
+	if err := run.Vet(j, tests, group.Share(j, outputs.Paths(), 0)); err != nil {
 		return err
 	}
-	doc := &results.Document{Schema: results.Schema, Tool: tool(), Command: args, Started: time.Now().UTC().Truncate(time.Second)}
+	doc := &results.Document{Schema: results.Schema, Tool: tool(), Command: args, Started: time.Now().UTC().Truncate(time.Second), Tests: []results.Test{}}
 	var libraries catalog.Catalog
 	runner := &run.Runner{
-		Group: j.Group, Loaded: j.libraries, Exclusive: j.uncoordinated, Open: libraries.Open, Document: doc, Save: saver(outputs, doc),
-		Log: stderr,
+		Group: j.Group, Loaded: j.libraries, Exclusive: j.uncoordinated, Open: libraries.Open, Document: doc, Save: saver(saves, doc),
+		Log: stderr, Progress: line,
 	}
 	ctx, stopWatching := watchSignals(stderr, runner.Abandon)
 	defer stopWatching()
 
-	err = runner.Run(ctx, command.Tests)
+	if runner.Skip(command.Skipped...); command.Survey != nil {
+		err = survey.Run(ctx, runner, command.Survey, args[0])
+	} else {
+		err = runner.Run(ctx, tests)
+	}
+	line.Erase()
 	err = cmp.Or(err, group.Agree(j, libraries.Close()))
 	saved := doc.Status != ""
 	conclude(doc, err)
@@ -105,7 +129,7 @@ func (j job) benchmark(command *options.Command, args []string, stdout, stderr i
 		deliver = outputs.Print
 	}
 	undelivered := group.Announce(j, deliver(doc), 0)
-	warn(stderr, doc)
+	warn(stderr, doc, !tests[0].IOR)
 	if err != nil && undelivered != nil {
 		complain(stderr, undelivered)
 	}
@@ -137,20 +161,5 @@ func saver(outputs *output.Set, doc *results.Document) func() {
 		doc.Status, doc.Error = results.Interrupted, new("the run had not ended when this was written")
 		_ = outputs.Save(doc)
 		last = time.Now()
-	}
-}
-
-// warn prints the first warning of each code in each test, once if it is the same for both accesses.
-func warn(stderr io.Writer, doc *results.Document) {
-	for i := range doc.Tests {
-		seen := map[string]bool{}
-		for _, phase := range append([]results.Phase{{Warnings: doc.Tests[i].Warnings}}, doc.Tests[i].Phases...) {
-			for _, w := range phase.Warnings {
-				if !seen[phase.Access+w.Code] && !seen[w.Code+w.Message] {
-					fmt.Fprintf(stderr, "gdsbench: warning: %s: %s\n", w.Code, w.Message)
-				}
-				seen[phase.Access+w.Code], seen[w.Code+w.Message] = true, true
-			}
-		}
 	}
 }

@@ -73,7 +73,12 @@ func (j job) agreeOn(command *options.Command, parseErr error) error {
 	for i := range tests {
 		tests[i].GPUs = nil
 	}
-	own, err := json.Marshal(tests)
+	var survey options.Survey
+	if command.Survey != nil {
+		survey = *command.Survey
+		survey.GPUs = nil
+	}
+	own, err := json.Marshal([]any{tests, survey})
 	if group.Share(j, string(own), 0) != string(own) {
 		err = fault.New(fault.Usage, "its options differ from those of rank 0").Advise("All ranks must run the same test; only --gpus may differ.")
 	}

@@ -114,6 +114,9 @@ type Test struct {
 	IOROptions
 	Verbose int
 	Idle    []string // options that were given and have no effect
+
+	Sweep       int    // counts a command's sweeps from 1, and is 0 outside one
+	Combination string // the options that set it apart in its sweep
 }
 
 // Writes reports whether the test changes its files.
@@ -148,6 +151,9 @@ func (t *Test) spare() int {
 // Command is what a command line asks for.
 type Command struct {
 	Tests         []Test
+	Skipped       []Skip
+	Survey        *Survey // in place of tests
 	Outputs       []Output
 	Help, Version bool
+	HelpAll       bool // with Help
 }

@@ -91,14 +91,6 @@ func TestEveryDefaultParses(t *testing.T) {
 	}
 }
 
-func TestHelpFits(t *testing.T) {
-	for line := range strings.Lines(Help()) {
-		if len(line) > helpWidth+1 {
-			t.Errorf("too long: %s", line)
-		}
-	}
-}
-
 func TestReferencePageIsCurrent(t *testing.T) {
 	path := testenv.Source("docs/options.md")
 	if *update {

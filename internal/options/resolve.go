@@ -29,6 +29,9 @@ func (d *draft) resolve() error {
 		d.Memory = cmp.Or(d.Memory, backend.GPUMemory)
 	}
 	d.Memory = cmp.Or(d.Memory, backend.HostMemory)
+	if d.Sweep > 0 {
+		d.dropInapplicable()
+	}
 	if d.IODepth > 1 {
 		d.Submit = cmp.Or(d.Submit, backend.Queued)
 	}

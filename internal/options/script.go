@@ -47,7 +47,7 @@ func (d *draft) runScript(name string, data []byte) error {
 		if len(d.Tests) > 0 && !slices.Equal(reports, d.iorOutputs()) {
 			return fault.New(fault.Usage, "the report's form or file changes between tests").Advise("Set them once, before the first RUN.")
 		}
-		if len(d.Tests) == maxTests {
+		if len(d.Tests)+len(d.Skipped) >= maxTests {
 			return fault.New(fault.Usage, "the script has over %d tests", maxTests).Advise("Split it.")
 		}
 		reports, pending = d.iorOutputs(), false

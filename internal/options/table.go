@@ -40,7 +40,10 @@ type draft struct {
 	random    int
 	script    string
 	inScript  bool
+	sweeps    int
 	flags     *pflag.FlagSet
+	spellings map[string]string // of long names and directives, by their lower case
+	seeHelp   string
 }
 
 func (d *draft) sections() []section {
@@ -111,13 +114,19 @@ func (d *draft) files() []option {
 	}
 }
 
-func (d *draft) output() []option {
+func (d *draft) resultFiles() []option {
 	return []option{
 		{name: "json", value: output(&d.Outputs, JSON), help: "write the result as JSON; - is standard output"},
 		{name: "csv", value: output(&d.Outputs, CSV), help: "write one CSV row for each phase; - is standard output"},
 		{name: "html", value: output(&d.Outputs, HTML), help: "write one self-contained page with plots; - is standard output"},
+	}
+}
+
+func (d *draft) output() []option {
+	return append(d.resultFiles(), []option{
 		{short: "v", name: "verbose", value: counter(&d.Verbose, 255), help: "report each step and the evidence for the data path; twice, each task too"},
 		{name: "version", value: toggle(&d.Version), help: "print the version and the backends of this build"},
-		{short: "h", name: "help", value: toggle(&d.Help), help: "print this list"},
-	}
+		{short: "h", name: "help", value: toggle(&d.Help), help: "print examples and the main options"},
+		{name: "help-all", value: toggle(&d.HelpAll), help: "print this list"},
+	}...)
 }

@@ -71,6 +71,13 @@ func (s *fileSet) close(keep bool) (err error) {
 	return err
 }
 
+// discard takes back -k.
+func (s *fileSet) discard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.keep = false
+}
+
 // forget follows close, before other files are added.
 func (s *fileSet) forget() {
 	s.mu.Lock()
@@ -90,12 +97,18 @@ func (t *test) inspectAll() error {
 			return fault.New(fault.Usage, "cannot write savePerOpDataCSV to %s-*: %w", t.PerOpPrefix, err).Advise("Give a prefix in a directory that exists.")
 		}
 	}
-	for iteration := t.Iterations - 1; iteration > 0 && t.MultiFile && !t.stop.Load(); iteration-- {
+	if t.API != options.Null {
+		t.current.Store(t.files)
+	}
+	if t.borrowed {
+		return nil
+	}
+	for iteration := t.Iterations - 1; iteration > 0 && t.first == 0 && t.MultiFile && !t.stop.Load(); iteration-- {
 		if err := cmp.Or(t.inspectFiles(iteration), t.files.close(true)); err != nil {
 			return err
 		}
 	}
-	return t.inspectFiles(0)
+	return t.inspectFiles(t.first)
 }
 
 func (t *test) inspectFiles(iteration int) error {
@@ -116,7 +129,9 @@ func (t *test) inspectFiles(iteration int) error {
 		spec.FirstOnNode = t.FilePerTask || t.placement.Place(task) == 0
 		f, err := target.Inspect(spec, rules)
 		t.files.add(f)
-		if err != nil {
+		if err != nil && !t.Writes() {
+			return lacking(err)
+		} else if err != nil {
 			return err
 		}
 		if t.IOR && t.Writes() && !t.Existing && !t.DryRun && f.Exists(0) && !f.IsDevice() {
@@ -126,7 +141,7 @@ func (t *test) inspectFiles(iteration int) error {
 	if !t.Writes() || t.Prepare == options.PrepareNone && (t.Deadline > 0 || t.WearOutIterations > 0) {
 		return nil
 	}
-	return target.CheckSpace(t.files.all)
+	return lacking(target.CheckSpace(t.files.all))
 }
 
 // sizeNeeded is 0 for a read that may well end before its file does.
@@ -150,11 +165,11 @@ func (t *test) decideODirect() error {
 		return nil
 	}
 	var refused int64
-	err := t.step(func() error {
+	err := t.attempt(func() error {
 		for _, f := range t.files.perDirectory() {
 			obstacle, err := t.obstacleToODirect(f)
 			if err != nil || obstacle != nil && t.ODirectAsked {
-				return cmp.Or(err, obstacle)
+				return cmp.Or(err, lacking(obstacle))
 			}
 			if obstacle != nil {
 				refused = 1

@@ -16,9 +16,10 @@ import (
 
 // measurement is a pass, as rank 0 sees it.
 type measurement struct {
-	access  backend.Access
-	reports []report // by rank
-	latency *histogram.Histogram
+	access   backend.Access
+	reports  []report // by rank
+	latency  *histogram.Histogram
+	timeline *results.Timeline
 }
 
 func (m *measurement) any(holds func(*report) bool) bool {

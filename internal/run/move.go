@@ -28,6 +28,7 @@ type movement struct {
 	start         time.Duration
 	before, after usage
 	stonewall     *results.Stonewall
+	watcher       *watcher
 
 	pending []func(*task) error // stages before the next barrier
 	err     error
@@ -43,15 +44,22 @@ func (t *test) move(p pass) ([]report, error) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	observe := t.opened.Backend.Watch(t.Queue())
 	m := &movement{test: t, pass: p}
+	m.watcher = t.newWatcher(p)
 	m.before.traffic = host.StorageTraffic()
 	t.Group.Barrier()
 	m.start = clock.Now()
+	m.watcher.begin(m.start)
 	t.Group.Barrier()
 	m.before.cpu = host.CPUTime()
 	m.stages()
+	m.watcher.end()
 	var reports []report
 	for _, access := range p.accesses() {
-		reports = append(reports, m.report(access, observe))
+		r := m.report(access, observe)
+		if p.timed {
+			r.timeline = m.mergeTimeline(access, &r)
+		}
+		reports = append(reports, r)
 	}
 	return reports, m.err
 }

@@ -109,7 +109,7 @@ func (t *test) measure(p pass) (all []*measurement, err error) {
 		return t.crew.each((*task).closeLog)
 	}))
 	for i, access := range p.accesses() {
-		m := &measurement{access: access, latency: t.mergeLatency(access), reports: group.Collect(t.Group, reports[i])}
+		m := &measurement{access: access, latency: t.mergeLatency(access), timeline: reports[i].timeline, reports: group.Collect(t.Group, reports[i])}
 		if t.leads() {
 			m.reports = m.reports[:t.placement.Processes()]
 			all = append(all, m)

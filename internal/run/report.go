@@ -34,6 +34,8 @@ type report struct {
 	WrongWords int64
 	Corruption []results.Corruption
 	Warnings   []results.Warning
+
+	timeline *results.Timeline // of the whole job, and so not sent
 }
 
 func (r *report) bytes() (n int64) {

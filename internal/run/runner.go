@@ -14,6 +14,8 @@ import (
 	"gdsbench/internal/catalog"
 	"gdsbench/internal/group"
 	"gdsbench/internal/options"
+	"gdsbench/internal/progress"
+	"gdsbench/internal/workload"
 	"gdsbench/results"
 )
 
@@ -27,24 +29,55 @@ type Runner struct {
 	// Exclusive is set if other copies of this process may have the same files, and nothing else keeps them apart.
 	Exclusive bool
 	Log       io.Writer
+	Progress  *progress.Line // may be nil
 
 	interrupt context.Context
+	nodes     []int // the host of each rank
 	stop      atomic.Bool
 	current   atomic.Pointer[fileSet]
 	phases    int
+	lender    *test             // whose files outlast it, for other tests to read
+	position  progress.Position // in a sweep
 }
 
 // Run stops at the first error. Cancelling ctx ends the run early, with ctx's cause as its error.
 func (r *Runner) Run(ctx context.Context, tests []options.Test) error {
-	r.interrupt = ctx
-	defer context.AfterFunc(ctx, func() { r.stop.Store(true) })()
-	nodes := r.findNodes()
-	for i := range tests {
-		if err := r.runTest(tests[i], nodes); err != nil {
+	defer r.Begin(ctx)()
+	for len(tests) > 0 {
+		var err error
+		n := 1
+		if number := tests[0].Sweep; number == 0 {
+			err = r.runTest(tests[0])
+		} else {
+			for n < len(tests) && tests[n].Sweep == number {
+				n++
+			}
+			err = r.runSweep(tests[:n])
+		}
+		if err != nil {
 			return err
 		}
+		tests = tests[n:]
 	}
 	return nil
+}
+
+// Begin takes the place of Run for a caller that chooses its tests as it goes.
+func (r *Runner) Begin(ctx context.Context) (end func() bool) {
+	r.interrupt, r.nodes = ctx, r.findNodes()
+	return context.AfterFunc(ctx, func() { r.stop.Store(true) })
+}
+
+// Placement is where the tasks lie if each process has so many.
+func (r *Runner) Placement(threads int) workload.Placement {
+	return workload.Placement{Nodes: r.nodes, Threads: threads, Tasks: len(r.nodes) * threads}
+}
+
+// resume follows an error that the run goes on after.
+func (r *Runner) resume() {
+	if r.stop.Store(false); r.interrupt.Err() != nil {
+		r.stop.Store(true)
+	}
 }
 
 // Abandon applies the file rules at once, for a process that is about to exit with Run unfinished.

@@ -24,19 +24,19 @@ func (t *test) setUp() error {
 	t.noteOptions()
 	steps := []func() error{
 		t.loadStatus,
-		func() error { return t.step(t.inspectAll) },
-		func() error { return t.step(t.openBackend) },
+		func() error { return t.attempt(t.inspectAll) },
+		func() error { return t.attempt(func() error { return lacking(t.openBackend()) }) },
 	}
 	if !t.DryRun {
 		steps = append(steps,
 			t.decideODirect,
-			func() error { return t.step(t.startTasks) },
+			func() error { return t.attempt(func() error { return lacking(t.startTasks()) }) },
 			// Rings need locked memory too, so buffers take theirs only once all rings exist.
-			func() error { return t.step(t.registerBuffers) },
-			func() error { return t.step(t.rehearse) },
+			func() error { return t.attempt(t.registerBuffers) },
+			func() error { return t.attempt(func() error { return refusal(t.rehearse()) }) },
 		)
 	}
-	return inOrder(append(steps, func() error { return t.step(func() error { return t.fatal(t.notices.all()) }) })...)
+	return inOrder(append(steps, func() error { return t.attempt(func() error { return t.fatal(t.notices.all()) }) })...)
 }
 
 func (t *test) noteOptions() {

@@ -31,6 +31,9 @@ type test struct {
 	notices   notices
 	result    *results.Test
 	began     time.Time
+	first     int  // iteration; a sweep sets a test up anew for each
+	borrowed  bool // the files and their data are the lender's
+	broken    bool // at this process, the set-up failed for another reason than a lack
 
 	earlierCount int64 // transfers of each task that the status file says were written, or 0
 
@@ -41,36 +44,70 @@ type test struct {
 	written   []int64 // transfers by task, if the write was cut short
 }
 
-func (r *Runner) runTest(settings options.Test, nodes []int) error {
-	t := &test{Runner: r, Test: settings, began: time.Now()}
-	all := len(nodes) * t.Threads
-	t.placement = workload.Placement{Nodes: nodes, Threads: t.Threads, Tasks: min(cmp.Or(t.NumTasks, all), all)}
+// newTest is a test that starts at an iteration.
+func (r *Runner) newTest(settings options.Test, iteration int) *test {
+	t := &test{Runner: r, Test: settings, began: time.Now(), first: iteration, iteration: iteration, placement: r.Placement(settings.Threads)}
+	t.placement.Tasks = min(cmp.Or(t.NumTasks, t.placement.Tasks), t.placement.Tasks)
 	t.layout = t.Layout(t.placement.Tasks)
-	t.files = &fileSet{keep: t.Keep, mounts: map[uint64]host.FileSystem{}}
-	r.current.Store(t.files)
-	r.Document.Tests = append(r.Document.Tests, results.Test{Phases: []results.Phase{}, Checks: []results.Check{}, Summary: []results.Summary{}})
-	t.result = &r.Document.Tests[len(r.Document.Tests)-1]
-
-	err := t.setUp()
-	t.result.Settings, t.result.Extras, t.result.Warnings = t.settings(), t.extras(), t.notices.all()
-	t.describeHosts()
-	if err == nil {
-		t.result.Start = t.describeStart()
+	if t.borrowed = r.lender != nil && r.lender.covers(t); t.borrowed {
+		t.files, t.seed, t.seedKnown = r.lender.files, r.lender.seed, true
+	} else {
+		t.files = &fileSet{keep: t.Keep, mounts: map[uint64]host.FileSystem{}}
 	}
-	for ; err == nil && t.iteration < t.Iterations && !t.DryRun; t.iteration++ {
+	return t
+}
+
+func (r *Runner) runTest(settings options.Test) error {
+	t := r.newTest(settings, 0)
+	t.result = r.addEntry()
+	return t.end(t.run(t.Iterations), false)
+}
+
+// addEntry gives a pointer that holds until the next call.
+func (r *Runner) addEntry() *results.Test {
+	r.Document.Tests = append(r.Document.Tests, results.Test{Phases: []results.Phase{}, Checks: []results.Check{}, Summary: []results.Summary{}})
+	return &r.Document.Tests[len(r.Document.Tests)-1]
+}
+
+// run sets the test up, and takes it to the start of iteration until.
+func (t *test) run(until int) error {
+	err := t.setUp()
+	t.describe(err == nil)
+	for ; err == nil && t.iteration < until && !t.DryRun; t.iteration++ {
 		err = t.iterate()
 	}
 	if errors.Is(err, errOutOfTime) {
-		err = nil
+		return nil
 	}
-	corrupt := fault.StatusOf(err) == fault.Corrupt
-	return cmp.Or(err, t.step(func() error {
-		return cmp.Or(t.files.close(corrupt && t.KeepOnError), t.crew.dismiss())
-	}))
+	return err
+}
+
+func (t *test) describe(ready bool) {
+	t.result.Settings, t.result.Extras, t.result.Warnings = t.settings(), t.extras(), t.notices.all()
+	t.result.Sweep, t.result.Options = t.Sweep, t.Combination
+	t.describeHosts()
+	if ready && t.result.Start == nil {
+		t.result.Start = t.describeStart()
+	}
+}
+
+// end dismisses the tasks after the outcome err, and applies the file rules unless the files are lent.
+func (t *test) end(err error, lend bool) error {
+	if lend = lend && err == nil; lend && !t.borrowed {
+		t.lender = t
+	}
+	keep := fault.StatusOf(err) == fault.Corrupt && t.KeepOnError
+	closing := t.step(func() (closing error) {
+		if !lend && !t.borrowed || keep {
+			closing = t.files.close(keep)
+		}
+		return cmp.Or(closing, t.crew.dismiss())
+	})
+	return cmp.Or(err, closing)
 }
 
 func (t *test) iterate() error {
-	isNew := t.Write || t.MultiFile || t.iteration == 0
+	isNew := !t.borrowed && (t.Write || t.MultiFile || t.iteration == t.first)
 	var steps []func() error
 	add := func(applies bool, more ...func() error) {
 		if applies {
@@ -78,7 +115,7 @@ func (t *test) iterate() error {
 		}
 	}
 	add(t.iteration > 0, t.checkTime)
-	add(t.MultiFile && t.iteration > 0, t.nextFiles)
+	add(t.MultiFile && t.iteration > t.first, t.nextFiles)
 	add(isNew || !t.seedKnown, t.chooseSeed)
 	add(t.iteration == 0, t.announce)
 	add(isNew && t.Writes(), t.prepare)

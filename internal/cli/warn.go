@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"gdsbench/internal/prose"
+	"gdsbench/results"
+)
+
+// warn prints the first warning of each code in each test, once if it is the same for both accesses.
+// All tests of a sweep count as one, and so do those of a survey. Skipped combinations are left to the table, if there is one.
+func warn(stderr io.Writer, doc *results.Document, hasTable bool) {
+	seen := map[[3]string]bool{}
+	for i := range doc.Tests {
+		test, scope := &doc.Tests[i], "test "+strconv.Itoa(i)
+		if doc.Survey != nil {
+			scope = "survey"
+		} else if test.Sweep > 0 {
+			scope = "sweep " + strconv.Itoa(test.Sweep)
+		}
+		for _, phase := range append([]results.Phase{{Warnings: test.Warnings}}, test.Phases...) {
+			for _, w := range phase.Warnings {
+				byAccess, byMessage := [3]string{scope, w.Code, phase.Access}, [3]string{scope, w.Code, w.Message}
+				if !seen[byAccess] && !seen[byMessage] {
+					fmt.Fprintf(stderr, "gdsbench: warning: %s: %s\n", w.Code, w.Message)
+				}
+				seen[byAccess], seen[byMessage] = true, true
+			}
+		}
+	}
+	for i := 0; i < len(doc.Skipped) && !hasTable && len(doc.Tests) > 0; i++ {
+		fmt.Fprintf(stderr, "gdsbench: warning: skipped %s: %s\n", doc.Skipped[i].Options, prose.Printable(doc.Skipped[i].Reason))
+	}
+}

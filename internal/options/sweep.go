@@ -1,0 +1,135 @@
+package options
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gdsbench/internal/fault"
+)
+
+const maxCombinations = 1024
+
+// sweepable are the options that take a comma list. The last varies fastest.
+var sweepable = []string{"api", "memory", "submit", "transfer-size", "threads", "iodepth"}
+
+// axis is the value of a sweepable option.
+type axis struct {
+	value        // takes one item
+	flag  string // as it is typed
+	items []string
+}
+
+func (a *axis) Set(list string) error {
+	a.items = nil
+	seen := map[string]bool{}
+	for item := range strings.SplitSeq(list, ",") {
+		item = strings.TrimSpace(item)
+		if err := a.set(item); err != nil && strings.Contains(list, ",") {
+			return fmt.Errorf("at %q: %w", item, err)
+		} else if err != nil {
+			return err
+		}
+		if item = strings.ToLower(item); !seen[item] {
+			a.items, seen[item] = append(a.items, item), true
+		}
+	}
+	return nil
+}
+
+// Skip is a combination that cannot exist.
+type Skip struct {
+	Combination string
+	Reason      error
+}
+
+// NoneLeft is the error of a sweep that skipped all its combinations.
+func NoneLeft(skips []Skip) error {
+	const shown = 8
+	var lines []string
+	seen, first := map[string]bool{}, skips[0].Reason
+	for _, s := range skips {
+		if !seen[s.Reason.Error()] && len(lines) < shown {
+			lines = append(lines, s.Combination+": "+fault.Describe(s.Reason))
+		}
+		seen[s.Reason.Error()] = true
+	}
+	if len(lines) == 1 {
+		return first
+	}
+	return fault.New(fault.StatusOf(first), "no combination of the sweep can be run").Advise("%s", strings.Join(lines, "\n"))
+}
+
+// lists are the options that have several items, and the number of their combinations.
+func (d *draft) lists() (axes []*axis, combinations int, err error) {
+	combinations = 1
+	var factors []string
+	for _, name := range sweepable {
+		if a, _ := d.flags.Lookup(name).Value.(*axis); len(a.items) > 1 {
+			axes, factors = append(axes, a), append(factors, fmt.Sprintf("%d of %s", len(a.items), a.flag))
+			combinations = min(combinations*len(a.items), maxCombinations+1)
+		}
+	}
+	if combinations > maxCombinations {
+		err = fault.New(fault.Usage, "the sweep (%s) is above the limit of %d combinations", strings.Join(factors, " times "), maxCombinations).
+			Advise("Shorten the lists, or sweep one option at a time.")
+	}
+	return axes, combinations, err
+}
+
+// choose sets the options to a combination, and names it.
+func choose(axes []*axis, combination int) string {
+	words := make([]string, len(axes))
+	for i, a := range slices.Backward(axes) {
+		item := a.items[combination%len(a.items)]
+		_ = a.set(item) // Set has tried it
+		words[i], combination = a.flag+" "+item, combination/len(a.items)
+	}
+	return strings.Join(words, " ")
+}
+
+func (d *draft) addSweep(axes []*axis, combinations int) error {
+	if d.StatusFile != "" || d.PerOpPrefix != "" {
+		return fault.New(fault.Usage, "the files of stoneWallingStatusFile and savePerOpDataCSV hold one test, and this is a sweep").
+			Advise("Drop them, or give each option one value.")
+	}
+	var tests []Test
+	var skips []Skip
+	seen := map[string]bool{}
+	d.sweeps++
+	for i := range combinations {
+		name := choose(axes, i)
+		resolved := *d
+		resolved.Sweep = d.sweeps
+		if err := cmp.Or(resolved.resolve(), resolved.CheckRequireDirect()); err != nil {
+			skips = append(skips, Skip{name, err})
+		} else if key := fmt.Sprint(resolved.Test); !seen[key] {
+			resolved.Combination, seen[key] = name, true
+			tests = append(tests, resolved.Test)
+		}
+	}
+	if len(tests) == 0 {
+		return NoneLeft(skips)
+	}
+	// IOR's defaults give O_DIRECT to the GPU libraries alone.
+	direct := slices.ContainsFunc(tests, func(t Test) bool { return t.ODirect })
+	for i := range tests {
+		tests[i].ODirect = direct
+	}
+	d.Tests, d.Skipped = append(d.Tests, tests...), append(d.Skipped, skips...)
+	return nil
+}
+
+// dropInapplicable lets a sweep have options that concern only some of its combinations.
+func (d *draft) dropInapplicable() {
+	if !d.UsesGPU() {
+		d.GPUs = nil
+	}
+	if !d.staged() {
+		d.StagingDepth = 0
+	}
+	if d.API == Null {
+		d.Prepare = PrepareNone
+	}
+}

@@ -1,0 +1,97 @@
+package run
+
+import (
+	"fmt"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/internal/clock"
+	"gdsbench/internal/group"
+	"gdsbench/internal/progress"
+	"gdsbench/internal/timeline"
+	"gdsbench/results"
+)
+
+// watcher follows a pass through the engines' counters, from a goroutine of its own. It allocates
+// nothing between begin and end, since nothing is collected then.
+type watcher struct {
+	*test
+	pass      pass
+	timelines [2]timeline.Recorder // by access
+	starts    chan time.Duration
+	over      chan struct{}
+}
+
+func (t *test) newWatcher(p pass) *watcher {
+	w := &watcher{test: t, pass: p, starts: make(chan time.Duration, 1), over: make(chan struct{})}
+	if t.Progress != nil {
+		t.Progress.Begin(t.outline(p))
+	}
+	go w.watch(time.NewTicker(timeline.Tick))
+	return w
+}
+
+func (w *watcher) begin(start time.Duration) { w.starts <- start }
+
+// end returns once the goroutine has let go of the timelines.
+func (w *watcher) end() { w.over <- struct{}{} }
+
+func (w *watcher) watch(ticker *time.Ticker) {
+	defer ticker.Stop()
+	start := <-w.starts
+	ticker.Reset(timeline.Tick)
+	for {
+		select {
+		case <-w.over:
+			return
+		case <-ticker.C:
+			w.look(clock.Now() - start)
+		}
+	}
+}
+
+func (w *watcher) look(elapsed time.Duration) {
+	var all, writes int64
+	for _, k := range w.crew {
+		writes += k.engine.Written.Load()
+		all += k.engine.Completed.Load()
+	}
+	w.timelines[backend.Write].Add(elapsed, writes*w.TransferSize)
+	w.timelines[backend.Read].Add(elapsed, (all-writes)*w.TransferSize)
+	w.Progress.Update(elapsed, all*w.TransferSize)
+}
+
+// outline is what the progress line needs to know of a pass for which the tasks are briefed.
+func (t *test) outline(p pass) progress.Phase {
+	o := progress.Phase{Name: p.access.String(), Position: t.position, Partial: t.Group.Size() > 1}
+	for _, k := range t.crew {
+		o.Bytes += k.job.Sequence.Len() * t.TransferSize
+	}
+	switch {
+	case p.warmup:
+		o.Name, o.Limit, o.Bytes = "warm-up", t.Warmup, 0
+	case !p.timed && p.check:
+		o.Name = "check"
+	case !p.timed:
+		o.Name = "prepare"
+	case t.Duration > 0:
+		o.Limit, o.Bytes = t.limit(), 0
+	default:
+		o.Limit, o.Least = t.limit(), t.MinTime
+	}
+	if p.timed && p.mixed {
+		o.Name = "mixed"
+	}
+	if t.Iterations > 1 && t.Sweep == 0 {
+		o.Name += fmt.Sprintf(" %d/%d", t.iteration+1, t.Iterations)
+	}
+	return o
+}
+
+// mergeTimeline adds up the timelines of all processes.
+func (m *movement) mergeTimeline(access backend.Access, r *report) *results.Timeline {
+	end := r.Stages.Closing.End
+	interval, bytes := m.watcher.timelines[access].Finish(end, r.bytes(), time.Duration(group.Largest(m.Group, int64(end))))
+	m.Group.Reduce(bytes, group.Sum)
+	return &results.Timeline{IntervalSeconds: interval.Seconds(), Bytes: bytes}
+}

@@ -1,0 +1,118 @@
+package survey
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"gdsbench/backend"
+	"gdsbench/internal/ranking"
+)
+
+// What can limit a path. Scripts depend on the names.
+const (
+	byStorage = "storage"
+	byMemory  = "memory"
+	byLink    = "gpu_link"
+	byCPU     = "cpu"
+	byPath    = "path"
+	byUnknown = "unknown"
+)
+
+var limitWords = map[string]string{
+	byStorage: "storage", byMemory: "memory (the reads did not reach storage)", byLink: "the link to the GPU", byCPU: "the CPU",
+	byPath: "the path's own overhead", byUnknown: "something that these runs are too noisy to name",
+}
+
+// near is the share of a ceiling from which a figure counts as held by it.
+const near = 0.85
+
+type judge struct {
+	copies *float64 // the ceiling from host to GPU
+	cpus   float64  // that the job's tasks can keep busy
+}
+
+// limit names what holds a run back, given the like run into host memory. Waiting for a GPU spins,
+// so busy CPUs count only where no ceiling is near.
+func (j judge) limit(c, host *ranking.Contender) string {
+	switch {
+	case c != host && j.copies != nil && c.Rate() >= near**j.copies:
+		return byLink
+	case c != host && c.Rate() >= near*host.Rate() && c.Rate()*near <= host.Rate():
+		return j.limit(host, host)
+	case c != host && c.Rate() < host.Rate() && !above(host.Rates, c.Rates):
+		return byUnknown
+	case c.Rate() >= host.Rate() && c.Warned("cached_read", "sparse_read") != "":
+		return byMemory
+	case stat.Mean(c.CPU, nil)*c.Rate()/(1<<30) >= near*j.cpus:
+		return byCPU
+	case c.Rate() >= host.Rate():
+		return byStorage
+	}
+	return byPath
+}
+
+func above(a, b []float64) bool { return ranking.NewField([][]float64{a, b}).Above(0, 1) }
+
+// pays judges GPU Direct against staging. It gives nil where the survey cannot tell.
+func (s *survey) pays(found []finding) (pays *bool, sentence string) {
+	library := slices.IndexFunc(found, func(f finding) bool { return f.library })
+	staged := slices.IndexFunc(found, func(f finding) bool { return f.toGPU && !f.library })
+	doctor := "gdsbench doctor " + quote(s.Directory)
+	switch {
+	case library < 0 && staged < 0:
+		return nil, "No path to a GPU could be run here, so GPU Direct was not judged."
+	case library < 0:
+		return new(false), "GPU Direct does not pay here: its library could not be used. For the first thing to fix, run " + doctor
+	}
+	switch path := observed(found[library].bandwidth); {
+	case path == backend.PathUnverified:
+		return nil, "Whether GPU Direct pays is not known: nothing shows that the library's data went directly. To learn why, run " + doctor
+	case path != backend.PathDirect:
+		return new(false), "GPU Direct does not pay here: the library copied data through host memory. For the first thing to fix, run " + doctor
+	case staged < 0:
+		return nil, "GPU Direct works here, but staging could not be run to compare it with."
+	}
+	return weigh(found[library], found[staged])
+}
+
+// weigh compares a direct path with staging. The three figures share the risk of a false difference.
+func weigh(direct, staged finding) (pays *bool, sentence string) {
+	const figures = 3
+	if min(len(direct.bandwidth.Rates), len(staged.bandwidth.Rates)) < 2 {
+		return nil, "GPU Direct works here, but one repetition cannot tell whether it pays; raise --budget."
+	}
+	var gains, losses []string
+	compare := func(name string, ours, theirs []float64, moreIsBetter bool) (lost bool) {
+		field, text := ranking.NewFieldAmong([][]float64{ours, theirs}, figures), fmt.Sprintf("%.2f times the %s", stat.Mean(ours, nil)/stat.Mean(theirs, nil), name)
+		if more, less := field.Above(0, 1), field.Above(1, 0); more == less {
+			return false
+		} else if more == moreIsBetter {
+			gains = append(gains, text)
+			return false
+		}
+		losses = append(losses, text)
+		return true
+	}
+	slower := compare("bandwidth", direct.bandwidth.Rates, staged.bandwidth.Rates, true)
+	compare("CPU per GiB", direct.bandwidth.CPU, staged.bandwidth.CPU, false)
+	if observed(direct.iops) == backend.PathDirect {
+		compare("IOPS", direct.iops.IOPS, staged.iops.IOPS, true)
+	}
+	switch {
+	case gains == nil && losses == nil:
+		return new(false), "GPU Direct works here, but these runs cannot tell it apart from staging in bandwidth, IOPS or CPU."
+	case gains == nil || slower:
+		return new(false), "GPU Direct works here, but does not pay: against staging it has " + contrast(losses, gains)
+	}
+	return new(true), "GPU Direct pays here: against staging it has " + contrast(gains, losses)
+}
+
+func contrast(first, second []string) string {
+	if second == nil {
+		return strings.Join(first, " and ") + "."
+	}
+	return strings.Join(first, " and ") + ", though " + strings.Join(second, " and ") + "."
+}

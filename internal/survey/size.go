@@ -1,0 +1,85 @@
+package survey
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"os"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/fault"
+	"gdsbench/internal/group"
+	"gdsbench/internal/host"
+	"gdsbench/internal/options"
+	"gdsbench/internal/units"
+)
+
+const (
+	fewestThreads = 4
+	// A task's file grows with the budget: 1 GiB for a minute.
+	bytesPerBudgetSecond = units.GiB / 60.0
+	largestFile          = 16 * units.GiB
+)
+
+// chooseSize settles the tasks and their files by the process with the fewest CPUs and the least room.
+func (s *survey) chooseSize() error {
+	room, err := roomIn(s.Directory)
+	if err := group.Agree(s.Group, err); err != nil {
+		return err
+	}
+	// Ranks may share a file system, so each counts on no more than its part.
+	room = s.least(room) / int64(s.Group.Size())
+	threads := int64(cmp.Or(s.Threads, min(max(s.cpus(), fewestThreads), options.SurveyThreads)))
+	if s.Threads == 0 {
+		threads = max(min(s.least(threads), room/largestTransfer), 1)
+	}
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) != nil {
+		limit.Cur = largestFile
+	}
+	size := min(room/threads, int64(math.Round(s.Budget.Seconds()*bytesPerBudgetSecond)), int64(min(limit.Cur, largestFile)))
+	if s.threads, s.blockSize = int(threads), tidy(s.least(size)); s.blockSize == 0 {
+		return fault.New(fault.Usage, "there is no room in %s for a survey, which takes at most half of the free space and needs %s for each task",
+			s.Directory, units.Bytes(int64(layoutTransfer))).Advise("Free some space, lower --threads, or raise `ulimit -f`.")
+	}
+	return nil
+}
+
+func (s *survey) least(value int64) int64 { return -group.Largest(s.Group, -value) }
+
+// cpus is this process's share of its host's.
+func (s *survey) cpus() int {
+	if cpus, bound := host.BoundCPUs(); bound {
+		return cpus
+	}
+	return max(runtime.NumCPU()/s.Placement(1).Neighbours(s.Group.Rank()), 1)
+}
+
+// roomIn is how much a survey may take of a directory's file system.
+func roomIn(directory string) (int64, error) {
+	const remedy = "Name a directory that you may write in, on the storage to measure."
+	info, err := os.Stat(directory)
+	switch {
+	case err != nil:
+		err = errors.Unwrap(err)
+	case !info.IsDir():
+		err = unix.ENOTDIR
+	default:
+		err = unix.Access(directory, unix.W_OK|unix.X_OK)
+	}
+	if err != nil {
+		return 0, fault.New(fault.Usage, "cannot survey %s: %w", directory, err).Advise(remedy)
+	}
+	free := float64(math.MaxInt64 / 2)
+	var space unix.Statfs_t
+	// Some network and FUSE file systems report no size at all.
+	if unix.Statfs(directory, &space) == nil && space.Blocks > 0 {
+		free = min(free, float64(space.Bavail)*float64(space.Bsize))
+	}
+	if memory, known := host.AvailableMemory(); known && host.FileSystemOf(directory).InMemory() {
+		free = min(free, float64(memory)/2)
+	}
+	return int64(free / 2), nil
+}

@@ -1,0 +1,131 @@
+package survey
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"gdsbench/backend"
+	"gdsbench/internal/ranking"
+	"gdsbench/internal/units"
+	"gdsbench/results"
+)
+
+// finding is the best runs of one path.
+type finding struct {
+	*path
+	bandwidth, iops *ranking.Contender
+	observed        backend.Path // in all its runs together
+}
+
+// findings has the paths with both figures, in the order of paths.
+func (s *survey) findings() (all []finding) {
+	for i := range paths {
+		of := func(sweep int) []*ranking.Contender {
+			return slices.DeleteFunc(ranking.Contenders(s.Document, sweep, "read"), func(c *ranking.Contender) bool { return s.reads[c.Options].path != &paths[i] })
+		}
+		if large, small := of(forBandwidth), of(forIOPS); len(large) > 0 && len(small) > 0 {
+			f := finding{path: &paths[i], bandwidth: ranking.Fastest(large), iops: ranking.Fastest(small)}
+			f.observed = observed(f.bandwidth).Join(observed(f.iops))
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+func observed(c *ranking.Contender) backend.Path {
+	path := backend.Path(c.Good[0].DataPath)
+	for _, p := range c.Good {
+		path = path.Join(backend.Path(p.DataPath))
+	}
+	return path
+}
+
+// conclude runs at rank 0.
+func (s *survey) conclude(complete bool) {
+	doc := s.Document
+	ranking.Rank(doc, forBandwidth)
+	ranking.Rank(doc, forIOPS)
+	found := s.findings()
+	if !complete || len(found) == 0 || found[0].path != &paths[0] {
+		if len(doc.Tests) > 0 && len(doc.Tests[0].Phases) > 0 {
+			doc.Verdict = []string{"The survey did not measure all that it needs, and so has no verdict."}
+		}
+		return
+	}
+	doc.Survey.StorageToHost = new(found[0].bandwidth.Rate())
+	doc.Verdict = []string{s.ceilings()}
+	for _, f := range found {
+		p := s.assess(f, found[0])
+		doc.Survey.Paths, doc.Verdict = append(doc.Survey.Paths, p), append(doc.Verdict, describe(f, &p))
+	}
+	var sentence string
+	doc.Survey.GPUDirectPays, sentence = s.pays(found)
+	doc.Verdict = append(append(doc.Verdict, sentence), doubts(found)...)
+	best, lead := bestRun(found)
+	if ranks := s.Group.Size(); ranks > 1 {
+		lead += fmt.Sprintf(", start this under the same launcher with %d ranks", ranks)
+	}
+	doc.Survey.Command = new(s.command(s.reads[best.Options]))
+	doc.Verdict = append(doc.Verdict, lead+":", *doc.Survey.Command)
+}
+
+func rate(bytesPerSecond float64) string { return units.Bytes(bytesPerSecond) + "/s" }
+
+func (s *survey) ceilings() string {
+	text := "Ceilings: storage to host " + rate(*s.Document.Survey.StorageToHost)
+	if copies := s.Document.Survey.HostToGPU; copies != nil {
+		text += "; host to GPU " + rate(*copies)
+	}
+	return text + "."
+}
+
+func (s *survey) assess(f, ceiling finding) results.SurveyPath {
+	j := judge{copies: s.Document.Survey.HostToGPU, cpus: float64(min(s.cpus(), s.threads) * s.Group.Size())}
+	return results.SurveyPath{
+		Name: f.name, DataPath: string(f.observed),
+		BytesPerSecond: f.bandwidth.Rate(), CPUSecondsPerGiB: stat.Mean(f.bandwidth.CPU, nil), BandwidthTest: f.bandwidth.Number,
+		Limit: j.limit(f.bandwidth, ceiling.bandwidth),
+		IOPS:  stat.Mean(f.iops.IOPS, nil), IOPSTest: f.iops.Number, IOPSLimit: j.limit(f.iops, ceiling.iops),
+	}
+}
+
+func describe(f finding, p *results.SurveyPath) string {
+	title, limits := f.title, limitWords[p.Limit]+" limits both"
+	if f.library {
+		title = fmt.Sprintf("Through %s (path: %s)", f.bandwidth.Settings.API, f.observed)
+	}
+	if p.Limit != p.IOPSLimit {
+		limits = limitWords[p.Limit] + " limits the bandwidth, and " + limitWords[p.IOPSLimit] + " the IOPS"
+	}
+	return fmt.Sprintf("%s: %s, %s IOPS, %s of CPU per GiB; %s.", title, rate(p.BytesPerSecond), units.Count(p.IOPS), units.Nanoseconds(p.CPUSecondsPerGiB*1e9), limits)
+}
+
+func doubts(found []finding) (sentences []string) {
+	warned := func(codes ...string) bool {
+		return slices.ContainsFunc(found, func(f finding) bool { return cmp.Or(f.bandwidth.Warned(codes...), f.iops.Warned(codes...)) != "" })
+	}
+	if warned("cache_unknown") {
+		sentences = append(sentences, "The kernel cannot tell whether a cache served some of these reads.")
+	}
+	if warned("too_short") {
+		sentences = append(sentences, "The runs were too short to rely on; raise --budget.")
+	}
+	return sentences
+}
+
+// bestRun is that with the most bandwidth into a GPU, if there is one.
+func bestRun(found []finding) (best *ranking.Contender, lead string) {
+	var toGPU []*ranking.Contender
+	for _, f := range found {
+		if f.toGPU {
+			toGPU = append(toGPU, f.bandwidth)
+		}
+	}
+	if toGPU == nil {
+		return found[0].bandwidth, "To repeat the best run"
+	}
+	return ranking.Fastest(toGPU), "To repeat the best run into the GPU"
+}

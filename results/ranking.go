@@ -1,0 +1,64 @@
+package results
+
+import "slices"
+
+// Ranking compares the bandwidth of a sweep's tests in one access. It names tests by their places in [Document.Tests].
+type Ranking struct {
+	Sweep       int    `json:"sweep"`
+	Access      string `json:"access"`
+	Repetitions int    `json:"repetitions"` // the fewest of any test
+	Best        int    `json:"best"`        // by its mean
+	Ties        []int  `json:"ties"`        // the others that cannot be told apart from it
+	Cheapest    *int   `json:"cheapest"`    // of the best and its ties; nil for one repetition
+}
+
+// Survey is what a survey concludes. Rates are bytes per second.
+type Survey struct {
+	BudgetSeconds float64      `json:"budget_seconds"`
+	StorageToHost *float64     `json:"storage_to_host"`
+	HostToGPU     *float64     `json:"host_to_gpu"`
+	Paths         []SurveyPath `json:"paths"`
+	GPUDirectPays *bool        `json:"gpu_direct_pays"`
+	Command       *string      `json:"command"` // for a shell, to repeat the best run
+}
+
+// SurveyPath is the best that a survey got from one way of moving data.
+type SurveyPath struct {
+	Name             string  `json:"name"`
+	DataPath         string  `json:"data_path"`
+	BytesPerSecond   float64 `json:"bytes_per_second"`
+	CPUSecondsPerGiB float64 `json:"cpu_seconds_per_gib"`
+	BandwidthTest    int     `json:"bandwidth_test"`
+	Limit            string  `json:"limit"`
+	IOPS             float64 `json:"iops"`
+	IOPSTest         int     `json:"iops_test"`
+	IOPSLimit        string  `json:"iops_limit"`
+}
+
+// standing is a test's place in the ranking of an access, or "" if there is none.
+func (d *Document) standing(test int, access string) string {
+	for _, r := range d.Rankings {
+		switch {
+		case r.Access != access:
+		case r.Best == test:
+			return "best"
+		case r.Cheapest == nil:
+		case *r.Cheapest == test:
+			return "cheapest"
+		case slices.Contains(r.Ties, test):
+			return "tie"
+		}
+	}
+	return ""
+}
+
+// groups gives the places of the tests of each sweep together, and of every other test alone.
+func (d *Document) groups() (groups [][]int) {
+	for i := range d.Tests {
+		if sweep := d.Tests[i].Sweep; i == 0 || sweep == 0 || sweep != d.Tests[i-1].Sweep {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], i)
+	}
+	return groups
+}
