@@ -203,6 +203,12 @@ func without(name string, header []string, rows [][]string) ([]string, [][]strin
 }
 
 func draw(header []string, rows [][]string) (string, error) {
+	// A document that was read from a file may hold any text.
+	for _, row := range rows {
+		for i := range row {
+			row[i] = prose.Printable(row[i])
+		}
+	}
 	var drawn strings.Builder
 	table := tablewriter.NewTable(&drawn,
 		tablewriter.WithRendition(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone}}),

@@ -129,7 +129,9 @@ func (j job) benchmark(command *options.Command, args []string, stdout, stderr i
 		deliver = outputs.Print
 	}
 	undelivered := group.Announce(j, deliver(doc), 0)
-	warn(stderr, doc, !tests[0].IOR)
+	if warn(stderr, doc); tests[0].IOR {
+		warnSkipped(stderr, doc)
+	}
 	if err != nil && undelivered != nil {
 		complain(stderr, undelivered)
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 // warn prints the first warning of each code in each test, once if it is the same for both accesses.
-// All tests of a sweep count as one, and so do those of a survey. Skipped combinations are left to the table, if there is one.
-func warn(stderr io.Writer, doc *results.Document, hasTable bool) {
+// All tests of a sweep count as one, and so do those of a survey.
+func warn(stderr io.Writer, doc *results.Document) {
 	seen := map[[3]string]bool{}
 	for i := range doc.Tests {
 		test, scope := &doc.Tests[i], "test "+strconv.Itoa(i)
@@ -30,7 +30,11 @@ func warn(stderr io.Writer, doc *results.Document, hasTable bool) {
 			}
 		}
 	}
-	for i := 0; i < len(doc.Skipped) && !hasTable && len(doc.Tests) > 0; i++ {
+}
+
+// warnSkipped is for IOR's reports, which have no place for what a sweep skipped.
+func warnSkipped(stderr io.Writer, doc *results.Document) {
+	for i := 0; i < len(doc.Skipped) && len(doc.Tests) > 0; i++ {
 		fmt.Fprintf(stderr, "gdsbench: warning: skipped %s: %s\n", doc.Skipped[i].Options, prose.Printable(doc.Skipped[i].Reason))
 	}
 }
