@@ -56,6 +56,10 @@ type Config struct {
 	StagingDepth int // further slots, for data on its way to or from the GPU
 	Spare        int // further slots, which are filled or checked while the others are in flight
 
+	// Batched is the most requests that all queues of the process will have in a library's batches
+	// together, in this test or a later one. A library that needs to know is told when it starts.
+	Batched int
+
 	SingleAttempt bool // a short transfer is an error
 	RangeLocks    bool // lock each transfer's bytes; only for blocking POSIX calls
 }

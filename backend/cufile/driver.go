@@ -3,6 +3,7 @@ package cufile
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"structs"
 	"unsafe"
@@ -33,7 +34,7 @@ type properties struct {
 
 // optional holds what older releases lack. Parameters and statistics came with 1.15.
 type optional struct {
-	version, properties, setBool, getBool, statsLevel, statsStart, stats dl.Func
+	version, properties, setBool, getBool, statsLevel, statsStart, stats, setPool dl.Func
 }
 
 func bindOptional(find func(string) dl.Func) optional {
@@ -45,6 +46,7 @@ func bindOptional(find func(string) dl.Func) optional {
 		statsLevel: find("cuFileSetStatsLevel"),
 		statsStart: find("cuFileStatsStart"),
 		stats:      find("cuFileGetStatsL3"),
+		setPool:    find("cuFileSetParameterPosixPoolSlabArray"),
 	}
 }
 
@@ -84,6 +86,19 @@ func (d *Driver) Attach(handle uintptr) backend.Library {
 //go:uintptrescapes
 func try(f dl.Func, args ...uintptr) bool {
 	return f.Found() && gpudirect.Status(f.Call(args...)).Code() == 0
+}
+
+// Reserve widens the pool of bounce buffers, if so many batch requests at once could empty it: cuFile
+// would then wait for ever for a buffer that only the waiting thread can give back. It precedes Start.
+func (d *Driver) Reserve(requests int) {
+	kib, counts := &[...]uintptr{4, 1024, 16384}, &[...]uintptr{128, 64, 32} // cuFile's defaults
+	if uintptr(requests) <= slices.Min(counts[:]) {
+		return
+	}
+	for i := range counts {
+		counts[i] += uintptr(requests)
+	}
+	try(d.calls.setPool, uintptr(unsafe.Pointer(kib)), uintptr(unsafe.Pointer(counts)), uintptr(len(counts)))
 }
 
 // Start opens the driver with its counters on. If they cannot be had, the path is unverified.

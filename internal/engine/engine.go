@@ -41,6 +41,7 @@ type Engine struct {
 	window  int // the most requests in flight
 	group   int // the most that are prepared together
 	stages
+	ahead     [64]backend.Request
 	clock     clock.Fast
 	published time.Duration
 

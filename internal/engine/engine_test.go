@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -182,4 +185,66 @@ func BenchmarkRequest(b *testing.B) {
 	b.ReportAllocs()
 	b.ResetTimer()
 	testenv.Must(b, e.Run(randomJob(b.N, backend.Read)))
+}
+
+// recorder is a queue of depth 1 that notes what it is given, and fails at one offset.
+type recorder struct {
+	scripted
+	requests []backend.Request
+}
+
+func (q *recorder) Buffers() *backend.Buffers { return &backend.Buffers{Slots: 1, Window: 1, Size: 8} }
+
+func (q *recorder) Submit(requests []backend.Request) error {
+	q.requests = append(q.requests, requests...)
+	return q.scripted.Submit(requests)
+}
+
+// counting is a payload that notes the offsets which it prepares and checks.
+type counting struct{ prepared, checked []int64 }
+
+func (p *counting) Prepare(r backend.Request) { p.prepared = append(p.prepared, r.Offset) }
+func (p *counting) Check(r backend.Request)   { p.checked = append(p.checked, r.Offset) }
+func (p *counting) Finish() error             { return nil }
+
+func (p *counting) Start(prepare, check []backend.Request) error {
+	for _, r := range check {
+		p.Check(r)
+	}
+	for _, r := range prepare {
+		p.Prepare(r)
+	}
+	return nil
+}
+
+func TestTheSerialLoopDoesWhatTheGeneralOneDoes(t *testing.T) {
+	type outcome struct {
+		requests []backend.Request
+		counting
+		completed, written int64
+		err                string
+	}
+	try := func(j Job, failAfter int) (o outcome) {
+		q := &recorder{}
+		q.outcome = func(backend.Request) (c backend.Completion) {
+			if len(q.requests) == failAfter {
+				c.Err = syscall.EIO
+			}
+			return c
+		}
+		e := New(q, &o.counting, new(atomic.Bool))
+		e.Reset()
+		o.err = fmt.Sprint(cmp.Or(e.Open(j), e.Move(70), e.Move(Unlimited), e.CatchUp(200), e.Close()))
+		o.requests, o.completed, o.written = q.requests, e.Completed.Load(), e.Written.Load()
+		return o
+	}
+	for _, failAfter := range []int{0, 1, 100} {
+		j := randomJob(150, backend.Write)
+		j.Sequence, j.Check = j.Sequence.Mixed(40, 1), true
+		serial := try(j, failAfter)
+		j.Trace = func(_, _ time.Duration) {}
+		if general := try(j, failAfter); !reflect.DeepEqual(serial, general) || serial.completed != int64(cmp.Or(failAfter, 201)-1) {
+			t.Errorf("failing request %d: the serial loop gives\n%v\nand the general one\n%v", failAfter, serial, general)
+		}
+	}
 }

@@ -10,15 +10,18 @@ func (e *Engine) isSerial() bool {
 
 // serial is the loop for such a job.
 func (e *Engine) serial() error {
-	batch, f := e.ready[:1], &e.flights[0]
+	var ahead []backend.Request
+	f := &e.flights[0]
 	for now := e.clock.Now(); e.issuing; e.review(now) {
-		offset, access := e.job.Sequence.At(e.issued)
-		r := backend.Request{Offset: offset, Access: access}
-		if !e.plain {
+		if len(ahead) == 0 {
+			ahead, now = e.lookAhead(), e.clock.Now()
+		}
+		r, batch := ahead[0], ahead[:1]
+		if ahead = ahead[1:]; !e.plain {
 			e.atOnce.Prepare(r)
 			now = e.clock.Now()
 		}
-		batch[0], f.Request, f.started = r, r, now
+		f.Request, f.started = r, now
 		e.issued++
 		e.planned = e.issued
 		e.issuing = e.more(now)
@@ -38,11 +41,19 @@ func (e *Engine) serial() error {
 			e.fail(r, err)
 			return nil
 		}
-		e.Samples.Latency[access].Record(int64(latency))
+		e.Samples.Latency[r.Access].Record(int64(latency))
 		e.Samples.Busy += latency
-		if e.job.Check && access == backend.Read {
+		if e.job.Check && r.Access == backend.Read {
 			e.atOnce.Check(r)
 		}
 	}
 	return nil
+}
+
+// lookAhead works out the next requests together, so that the processor overlaps their permutations.
+func (e *Engine) lookAhead() []backend.Request {
+	for i := range e.ahead {
+		e.ahead[i].Offset, e.ahead[i].Access = e.job.Sequence.At(e.issued + int64(i))
+	}
+	return e.ahead[:]
 }

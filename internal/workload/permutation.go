@@ -31,12 +31,14 @@ func (p *permutation) at(i int64) int64 {
 	}
 	x := uint64(i)
 	for {
-		for _, key := range &p.keys {
-			x = (x + key) * 0x9e3779b97f4a7c15 & p.mask
-			x ^= x >> p.shift
-		}
+		x = p.round(p.round(p.round(p.round(x, 0), 1), 2), 3)
 		if x < p.size {
 			return int64(x)
 		}
 	}
+}
+
+func (p *permutation) round(x uint64, n int) uint64 {
+	x = (x + p.keys[n]) * 0x9e3779b97f4a7c15 & p.mask
+	return x ^ x>>(p.shift&63)
 }

@@ -9,6 +9,7 @@ import (
 )
 
 // Transfer moves what is left of a request after its first done bytes, or a part of that.
+// With an error it has moved nothing.
 type Transfer func(r backend.Request, done int) (moved int, err error)
 
 // Queue completes each request within Submit.
@@ -30,26 +31,28 @@ func (q *Queue) Buffers() *backend.Buffers { return q.buffers }
 // Submit implements [backend.Queue].
 func (q *Queue) Submit(requests []backend.Request) error {
 	for _, r := range requests {
-		q.finished = append(q.finished, backend.Completion{Slot: r.Slot, Err: q.complete(r)})
+		moved, err := q.transfer(r, 0)
+		if moved != q.buffers.Size || err != nil {
+			err = q.complete(r, moved, err)
+		}
+		q.finished = append(q.finished, backend.Completion{Slot: r.Slot, Err: err})
 	}
 	return nil
 }
 
-func (q *Queue) complete(r backend.Request) error {
-	for done := 0; done < q.buffers.Size; {
-		moved, err := q.transfer(r, done)
-		switch {
-		case err == nil && moved > 0:
-			if done += moved; q.once && done < q.buffers.Size {
-				return backend.ErrShort
-			}
-		case err == nil:
-			return backend.Stalled(r.Access)
-		case !errors.Is(err, syscall.EINTR):
+// complete takes the outcome of a first call that did not move everything.
+func (q *Queue) complete(r backend.Request, moved int, err error) error {
+	for done := 0; ; moved, err = q.transfer(r, done) {
+		switch done += moved; {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil, done == q.buffers.Size:
 			return err
+		case moved == 0:
+			return backend.Stalled(r.Access)
+		case q.once:
+			return backend.ErrShort
 		}
 	}
-	return nil
 }
 
 // Reap implements [backend.Queue].

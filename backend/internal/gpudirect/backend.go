@@ -64,6 +64,9 @@ func (b *Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (back
 		return nil, err
 	}
 	b.start.Do(func() {
+		if driver, ok := l.Driver.(interface{ Reserve(requests int) }); ok {
+			driver.Reserve(config.Batched)
+		}
 		b.startErr = l.Driver.Start(func() error {
 			return l.check(Status(l.Calls.DriverOpen.Call()), "cannot start "+l.Title, "")
 		})

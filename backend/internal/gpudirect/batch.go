@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxBatches    = 32
+	maxBatches    = 64
 	maxBatchSize  = 128 // both libraries' limit
 	pollNanosecs  = 20_000
 	batchFinished = EventInvalid | EventCancelled | EventComplete | EventTimeout | EventFailed
@@ -41,10 +41,20 @@ type batch struct {
 	inFlight int
 }
 
+// batchShape gives each request a batch of its own if it can. Larger batches are half empty on
+// average, and so have room for twice the depth.
+func batchShape(depth int) (batches, size int) {
+	if depth <= maxBatches {
+		return depth, 1
+	}
+	size = min((2*depth+maxBatches-1)/maxBatches, maxBatchSize)
+	return (2*depth + size - 1) / size, size
+}
+
 func newBatchQueue(d *deep, depth int) (backend.Queue, error) {
-	size := min((depth+maxBatches-1)/maxBatches, maxBatchSize)
+	batches, size := batchShape(depth)
 	q := &batchQueue{deep: d, waiting: fifo.New(len(d.slots)), events: make([]IOEvent, size)}
-	for range (depth + size - 1) / size {
+	for range batches {
 		b := batch{params: make([]IOParams, size)}
 		if err := q.library.check(Status(q.library.Async.BatchSetUp.Call(uintptr(unsafe.Pointer(&b.handle)), uintptr(size))), "cannot set up a batch", ""); err != nil {
 			return nil, errors.Join(err, q.Close())

@@ -9,6 +9,7 @@ import (
 	"gdsbench/backend"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/clock"
+	"gdsbench/internal/fault"
 )
 
 const pageSize = 4096
@@ -34,6 +35,10 @@ type cells struct {
 	size, fileOffset, bufferOffset, result int64
 	_                                      [4]int64 // to fill a cache line
 }
+
+// The library's own thread made the call, and kept its errno.
+var errStreamIO = fault.New(fault.Failure, "the file system failed the request").
+	Advise("The stream interface does not pass the cause on. --submit sync names it.")
 
 // unwritten is a result that no library gives.
 const unwritten = -1 << 40
@@ -124,6 +129,8 @@ func (q *streamQueue) collect(l *lane, wait bool) error {
 	var failure error
 	if result := l.cells.result; result == unwritten {
 		failure = errors.New("the stream ended without a result")
+	} else if result == -1 {
+		failure = errStreamIO
 	} else if result < 0 {
 		failure = q.library.transferError(int(result), 0, q.Path)
 	}
