@@ -45,6 +45,9 @@ const (
 	Sync   Submit = "sync"   // one blocking call for each request
 	Queued Submit = "queue"  // several in flight
 	Stream Submit = "stream" // several, each on a GPU stream
+	// Kernel is for requests that a GPU kernel issues. The queue leaves the staging to that kernel, and
+	// its window is 1 if it can do only one request at a time.
+	Kernel Submit = "kernel"
 )
 
 // Config shapes the queues of one test.

@@ -21,6 +21,7 @@ func TestABIOfCUDA(t *testing.T) {
 		is("CU_MEM_ATTACH_GLOBAL", managedGlobal), is("CU_STREAM_NON_BLOCKING", streamNonBlocking),
 		is("CU_MEMHOSTALLOC_PORTABLE", hostPortable), is("CU_MEMHOSTREGISTER_PORTABLE", hostPortable), is("CU_MEMHOSTALLOC_DEVICEMAP", hostMapped),
 		is("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", cudaCapabilityMajor), is("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR", cudaCapabilityMinor),
+		is("CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT", cudaProcessors),
 	)...)
 }
 

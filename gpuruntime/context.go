@@ -141,3 +141,18 @@ func (c *Context) Kernel(image []byte, name string) (Kernel, error) {
 	kernel, err := c.create(c.calls.moduleFunction, r.modules[key], uintptr(unsafe.Pointer(&cName[0])))
 	return Kernel(kernel), err
 }
+
+// ResidentGroups is how many groups of a kernel the device can run at the same time.
+func (c *Context) ResidentGroups(kernel Kernel, groupSize int) (int, error) {
+	r := c.Runtime
+	device, err := r.handle(c.Device.Index)
+	if err != nil {
+		return 0, err
+	}
+	processors, err := r.dialect.processors(r, device)
+	if err != nil {
+		return 0, err
+	}
+	each, err := c.create(c.calls.occupancy, uintptr(kernel), uintptr(groupSize), 0)
+	return int(processors) * int(int32(each)), err
+}

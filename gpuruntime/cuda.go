@@ -67,6 +67,7 @@ func bindCUDA(b *dl.Binder) *Runtime {
 			moduleLoad:     b.Need("cuModuleLoadData"),
 			moduleFunction: b.Need("cuModuleGetFunction"),
 			launch:         b.Need("cuLaunchKernel"),
+			occupancy:      b.Need("cuOccupancyMaxActiveBlocksPerMultiprocessor"),
 		},
 		dialect: cuda{
 			retain:      b.Need("cuDevicePrimaryCtxRetain"),
@@ -78,6 +79,7 @@ func bindCUDA(b *dl.Binder) *Runtime {
 }
 
 const (
+	cudaProcessors      = 16
 	cudaCapabilityMajor = 75
 	cudaCapabilityMinor = 76
 )
@@ -100,6 +102,11 @@ func (c cuda) arch(r *Runtime, device int32) (string, error) {
 	}
 	err := r.call(c.attribute, uintptr(unsafe.Pointer(&minor)), cudaCapabilityMinor, uintptr(device))
 	return fmt.Sprintf("sm_%d%d", major, minor), err
+}
+
+func (c cuda) processors(r *Runtime, device int32) (count int32, err error) {
+	err = r.call(c.attribute, uintptr(unsafe.Pointer(&count)), cudaProcessors, uintptr(device))
+	return count, err
 }
 
 func (c cuda) errorText(code int32) string {

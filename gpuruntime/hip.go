@@ -75,6 +75,7 @@ func bindHIP(b *dl.Binder) *Runtime {
 			moduleLoad:     b.Need("hipModuleLoadData"),
 			moduleFunction: b.Need("hipModuleGetFunction"),
 			launch:         b.Need("hipModuleLaunchKernel"),
+			occupancy:      b.Need("hipModuleOccupancyMaxActiveBlocksPerMultiprocessor"),
 		},
 		dialect: hip{
 			setDevice:   b.Need("hipSetDevice"),
@@ -86,10 +87,12 @@ func bindHIP(b *dl.Binder) *Runtime {
 
 // hipProperties is hipDeviceProp_tR0600.
 type hipProperties struct {
-	_    structs.HostLayout
-	_    [145]uint64
-	arch [256]byte
-	_    [7]uint64
+	_          structs.HostLayout
+	_          [97]uint32
+	processors int32
+	_          [96]uint64
+	arch       [256]byte
+	_          [7]uint64
 }
 
 type hip struct{ setDevice, properties, errorString dl.Func }
@@ -102,6 +105,12 @@ func (h hip) arch(r *Runtime, device int32) (string, error) {
 	// Features follow the name, as in gfx90a:sramecc+:xnack-.
 	arch, _, _ := strings.Cut(unix.ByteSliceToString(properties.arch[:]), ":")
 	return arch, err
+}
+
+func (h hip) processors(r *Runtime, device int32) (int32, error) {
+	var properties hipProperties
+	err := r.call(h.properties, uintptr(unsafe.Pointer(&properties)), uintptr(device))
+	return properties.processors, err
 }
 
 func (h hip) errorText(code int32) string { return dl.String(h.errorString.Call(uintptr(code))) }

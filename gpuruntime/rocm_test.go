@@ -19,5 +19,6 @@ func TestABIOfHIPsHeader(t *testing.T) {
 		is("hipHostMallocPortable", hostPortable), is("hipHostRegisterPortable", hostPortable), is("hipHostMallocMapped", hostMapped),
 		is("sizeof(hipDeviceProp_tR0600)", unsafe.Sizeof(hipProperties{})),
 		testenv.Offset("hipDeviceProp_tR0600", "gcnArchName", unsafe.Offsetof(hipProperties{}.arch)),
+		testenv.Offset("hipDeviceProp_tR0600", "multiProcessorCount", unsafe.Offsetof(hipProperties{}.processors)),
 	)...)
 }

@@ -54,13 +54,14 @@ type calls struct {
 	streamCreate, streamWait, streamDestroy, toDevice, toHost, set               dl.Func
 	eventCreate, eventRecord, eventQuery, eventWait, eventElapsed, eventDestroy  dl.Func
 	streamQuery, hostPointer                                                     dl.Func
-	moduleLoad, moduleFunction, launch                                           dl.Func
+	moduleLoad, moduleFunction, launch, occupancy                                dl.Func
 }
 
 // dialect is where the runtimes differ by more than a name.
 type dialect interface {
 	makeCurrent(r *Runtime, device int32) error
 	arch(r *Runtime, device int32) (string, error)
+	processors(r *Runtime, device int32) (int32, error)
 	errorText(code int32) string
 	versionText(version int32) string
 	noDeviceAdvice() string

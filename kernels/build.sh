@@ -11,11 +11,12 @@ clang=${CLANG:-clang-22}
 common="--cuda-device-only -nogpuinc -nogpulib -O2 -Wall -Werror -fuse-cuid=none -fno-ident"
 
 # shellcheck disable=SC2086
-$clang -x cuda $common --cuda-gpu-arch=sm_70 --cuda-feature=+ptx70 --cuda-path=/nonexistent \
-	-S kernels.hip -o "$out/kernels.ptx"
-for arch in gfx90a gfx942 gfx950 gfx1100 gfx1201; do
-	# shellcheck disable=SC2086
-	$clang -x hip $common --offload-arch=$arch --no-gpu-bundle-output -mcode-object-version=5 \
-		kernels.hip -o "$out/kernels-$arch.hsaco"
-	chmod 644 "$out/kernels-$arch.hsaco"
+for module in kernels issue example; do
+	$clang -x cuda $common --cuda-gpu-arch=sm_70 --cuda-feature=+ptx70 --cuda-path=/nonexistent \
+		-S $module.hip -o "$out/$module.ptx"
+	for arch in gfx90a gfx942 gfx950 gfx1100 gfx1201; do
+		$clang -x hip $common --offload-arch=$arch --no-gpu-bundle-output -mcode-object-version=5 \
+			$module.hip -o "$out/$module-$arch.hsaco"
+		chmod 644 "$out/$module-$arch.hsaco"
+	done
 done

@@ -12,10 +12,12 @@ typedef unsigned long long u64;
 #define KERNEL extern "C" __attribute__((global)) __attribute__((launch_bounds(GROUP_SIZE))) void
 #define DEVICE static inline __attribute__((device))
 #define UNROLL _Pragma("unroll")
+#define ONCE _Pragma("nounroll")
 #else
 #define KERNEL void
 #define DEVICE static inline
 #define UNROLL
+#define ONCE
 #endif
 
 #if defined(__AMDGCN__)

@@ -5,8 +5,10 @@ package kernels
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gdsbench/gpuruntime"
 )
@@ -17,27 +19,41 @@ const (
 )
 
 // The driver compiles PTX for whichever NVIDIA GPU it meets, from the PTX's own target on.
-const (
-	anyNVIDIA = "ptx"
-	oldestSM  = 70
-)
+const oldestSM = 70
 
-// images holds this build's objects by architecture.
-var images = map[string][]byte{}
+// objects holds this build's.
+var objects []fs.FS
+
+// images keeps each object that was read, since a runtime knows an image by its address.
+var images sync.Map
 
 // ErrNoCode means that this build has no kernels for a GPU.
 var ErrNoCode = errors.New("no kernels for this GPU")
 
-func load(gpu *gpuruntime.Context, name string) (gpuruntime.Kernel, error) {
-	arch := gpu.Device.Arch
+func image(module, arch string) ([]byte, bool) {
+	name := "objects/" + module + "-" + arch + ".hsaco"
 	if sm, err := strconv.Atoi(strings.TrimPrefix(arch, "sm_")); err == nil && sm >= oldestSM {
-		arch = anyNVIDIA
+		name = "objects/" + module + ".ptx"
 	}
-	image, ok := images[arch]
+	kept, found := images.Load(name)
+	for i := 0; i < len(objects) && !found; i++ {
+		if data, err := fs.ReadFile(objects[i], name); err == nil {
+			kept, _ = images.LoadOrStore(name, append(data, 0)) // PTX is a C string
+			found = true
+		}
+	}
+	data, ok := kept.([]byte)
+	return data, ok
+}
+
+// Load finds a kernel of the module that was built from module.hip. It fails with [ErrNoCode] on a
+// GPU that the module was not built for.
+func Load(gpu *gpuruntime.Context, module, name string) (gpuruntime.Kernel, error) {
+	code, ok := image(module, gpu.Device.Arch)
 	if !ok {
 		return 0, fmt.Errorf("%w (%s)", ErrNoCode, gpu.Device.Arch)
 	}
-	kernel, err := gpu.Kernel(image, name)
+	kernel, err := gpu.Kernel(code, name)
 	if err != nil {
 		return 0, fmt.Errorf("cannot load kernel %s on GPU %d (%s): %w", name, gpu.Device.Index, gpu.Device.Arch, err)
 	}

@@ -23,7 +23,7 @@ type Mover struct {
 // and the size of one. It fails with [ErrNoCode] on a GPU that the kernel was not built for.
 func NewMover(gpu *gpuruntime.Context, stream *gpuruntime.Stream, pinned []byte, device gpuruntime.Pointer, stride, size int) (m *Mover, err error) {
 	m = &Mover{gpu: gpu, stream: stream, device: device, stride: stride, size: size, capacity: len(pinned) / stride}
-	if m.kernel, err = load(gpu, "move_slots"); err != nil {
+	if m.kernel, err = Load(gpu, "kernels", "move_slots"); err != nil {
 		return nil, err
 	}
 	if m.host, err = gpu.PointerTo(pinned); err != nil {

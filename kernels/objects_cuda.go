@@ -2,9 +2,9 @@
 
 package kernels
 
-import _ "embed"
+import "embed"
 
-//go:embed objects/kernels.ptx
-var ptx string
+//go:embed objects/kernels.ptx objects/issue.ptx
+var ptxObjects embed.FS
 
-func init() { images[anyNVIDIA] = []byte(ptx + "\x00") }
+func init() { objects = append(objects, ptxObjects) }

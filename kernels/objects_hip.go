@@ -2,19 +2,9 @@
 
 package kernels
 
-import (
-	"embed"
-	"strings"
-)
+import "embed"
 
-//go:embed objects/*.hsaco
+//go:embed objects/kernels-*.hsaco objects/issue-*.hsaco
 var codeObjects embed.FS
 
-func init() {
-	// Reading embedded files cannot fail.
-	entries, _ := codeObjects.ReadDir("objects")
-	for _, entry := range entries {
-		arch := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "kernels-"), ".hsaco")
-		images[arch], _ = codeObjects.ReadFile("objects/" + entry.Name())
-	}
-}
+func init() { objects = append(objects, codeObjects) }

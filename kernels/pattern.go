@@ -21,9 +21,6 @@ type Span struct {
 	Task uint32 // counts in IOR's patterns
 }
 
-// iorTypes are in the order of their numbers in pattern.hip.
-var iorTypes = []pattern.Type{pattern.TypeTimestamp, pattern.TypeOffset, pattern.TypeIncompressible, pattern.TypeRandom}
-
 // job is a kernel's work, as an index into kernelNames.
 type job int
 
@@ -67,7 +64,7 @@ type Pattern struct {
 func NewPattern(gpu *gpuruntime.Context, stream *gpuruntime.Stream, capacity int) (p *Pattern, err error) {
 	p = &Pattern{gpu: gpu, stream: stream, capacity: capacity}
 	for i, name := range kernelNames {
-		if p.kernels[i], err = load(gpu, name); err != nil {
+		if p.kernels[i], err = Load(gpu, "kernels", name); err != nil {
 			return nil, err
 		}
 	}
@@ -94,9 +91,9 @@ func (p *Pattern) launch(j job, spans []Span) error {
 	s, le := &spans[0], binary.LittleEndian
 	spec := pattern.Spec{Type: pattern.Type(s.Type), Seed: s.Seed, File: s.File, Task: s.Task}
 	u, unique := spec.Unique()
-	kernel, tag, fileKey := p.kernels[j], u.Tag(), u.Key()
+	kernel, tag, fileKey := p.kernels[j], spec.Tag(), u.Key()
 	if !unique {
-		kernel, tag = p.kernels[j+ofIOR], uint64(s.Task)<<32|uint64(slices.Index(iorTypes, spec.Type))
+		kernel = p.kernels[j+ofIOR]
 	}
 	var position, key uint64
 	room := pageHeader + int(j)*p.capacity*jobSize

@@ -1,17 +1,13 @@
-// Fills and checks data patterns in GPU memory. internal/pattern is its twin for the host.
+// Fills and checks data patterns in GPU memory.
 //
 // For `unique`, a team of threads takes one 4 KiB block of the file at a time, and each thread the
 // same eight words of every block: with fewer, making the block's key takes longer than its memory.
 // A buffer may start and end anywhere in a block, on a multiple of 8 bytes.
-#include "device.h"
+#include "pattern.h"
 
-#define BLOCK_WORDS 512
-#define HEADER_WORDS 4
 #define TEAM 64
 #define BLOCKS_PER_GROUP (GROUP_SIZE / TEAM)
 #define WORDS_PER_THREAD (BLOCK_WORDS / TEAM)
-#define MAGIC 0x48434e4542534447ull
-#define GOLDEN 0x9e3779b97f4a7c15ull
 
 // All zero means that nothing is wrong, so the lowest word is kept as its complement.
 typedef struct {
@@ -47,20 +43,6 @@ DEVICE void report(const WrongWords *own, WrongWords *wrong, u64 *alarm) {
     atomic_max(&wrong->highest, own->highest);
     *alarm = 1;
   }
-}
-
-DEVICE u64 mix(u64 x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ull;
-  x = (x ^ x >> 27) * 0x94d049bb133111ebull;
-  return x ^ x >> 31;
-}
-
-DEVICE u64 unique_word(u64 key, u64 tag, u64 seed, u64 block, u32 word) {
-  if (word < HEADER_WORDS) {
-    return word == 0 ? MAGIC : word == 1 ? tag : word == 2 ? seed : block * BLOCK_WORDS * 8;
-  }
-  u64 x = mix((word + 1) * GOLDEN) ^ mix(key + block * GOLDEN);
-  return (x & 0xffffffff) * (x >> 32) ^ (x << 16 | x >> 48);
 }
 
 #define EACH_BLOCK(block)                                                             \
@@ -109,32 +91,11 @@ KERNEL verify_unique(const u64 *buffer, u64 first, u64 words, u64 key, u64 tag, 
   report(&own, wrong, alarm);
 }
 
-// IOR's patterns start anew in every transfer. tag holds the task in its upper half and the type in
-// its lower, and `state` starts as pattern.Spec.Start.
-enum { TIMESTAMP, OFFSET, INCOMPRESSIBLE, RANDOM };
-
-// Each word of RANDOM depends on the one before and nothing can jump ahead, so every thread works
-// through the whole chain. It runs in one group, and a thread's words are GROUP_SIZE apart.
-DEVICE u64 ior_word(u64 offset, u64 *state, u64 tag, u64 seed, u64 i) {
-  u64 task = tag & ~0xffffffffull;
-  u32 type = tag;
-  if (type == RANDOM) {
-    for (u32 steps = i < GROUP_SIZE ? i + 1 : GROUP_SIZE; steps > 0; steps--) {
-      *state = *state * 0x9e37fffffffc0001ull >> 3;
-    }
-    return *state;
-  }
-  if (type != TIMESTAMP && i % BLOCK_WORDS == 0) {
-    return task | (u32)(offset * (i / BLOCK_WORDS + 1));
-  }
-  return type == INCOMPRESSIBLE ? *state : task | (seed + i);
-}
-
-// buffer holds the transfer that starts at byte `offset` of the file.
+// buffer holds the transfer that starts at byte `offset` of the file. RANDOM runs in one group.
 KERNEL fill_ior(u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, u64 seed, u64 groups, const Job *jobs) {
   TAKE_JOB(offset, state);
   for (u64 i = (u64)group * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
-    buffer[i] = ior_word(offset, &state, tag, seed, i);
+    buffer[i] = ior_word(offset, &state, tag, seed, i, GROUP_SIZE);
   }
 }
 
@@ -143,7 +104,7 @@ KERNEL verify_ior(const u64 *buffer, u64 offset, u64 words, u64 state, u64 tag, 
   TAKE_JOB(offset, state);
   WrongWords own = {0, 0, 0};
   for (u64 i = (u64)group * GROUP_SIZE + thread_index(); i < words; i += groups * GROUP_SIZE) {
-    if (buffer[i] != ior_word(offset, &state, tag, seed, i)) {
+    if (buffer[i] != ior_word(offset, &state, tag, seed, i, GROUP_SIZE)) {
       note(&own, i);
     }
   }

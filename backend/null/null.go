@@ -35,6 +35,9 @@ func (Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend
 
 type queue struct{ blocking.Queue }
 
+// MovesNothing lets a kernel complete its requests by itself.
+func (*queue) MovesNothing() {}
+
 func (*queue) Register() error         { return nil }
 func (*queue) Open(backend.File) error { return nil }
 func (*queue) Sync() error             { return nil }

@@ -7,6 +7,7 @@ import (
 
 	"gdsbench/backend"
 	"gdsbench/gpuruntime"
+	"gdsbench/internal/uring"
 )
 
 // Backend needs no library, and stages to either vendor's GPUs.
@@ -26,6 +27,9 @@ func (Backend) Watch(config backend.Config) backend.Observer {
 	if config.Memory == backend.HostMemory {
 		return backend.Always(backend.PathHost, "the buffers are in host memory")
 	}
+	if config.Submit == backend.Kernel {
+		return backend.Always(backend.PathStaged, "the GPU's threads copied every transfer through pinned host memory")
+	}
 	return backend.Always(backend.PathStaged, "gdsbench copied every transfer through pinned host memory")
 }
 
@@ -38,10 +42,13 @@ func (Backend) NewQueue(config backend.Config, gpu *gpuruntime.Context) (backend
 	if err != nil {
 		return nil, err
 	}
+	if config.Submit == backend.Kernel {
+		return newKernelQueue(config, buffers), nil
+	}
 	var storage backend.Queue
 	if config.Submit == backend.Sync {
 		storage = newSyncQueue(config, buffers)
-	} else if storage, err = newRingQueue(config, buffers); err != nil {
+	} else if storage, err = newRingQueue(config, buffers, uring.New); err != nil {
 		return nil, errors.Join(err, buffers.Close())
 	}
 	if config.Memory == backend.HostMemory {

@@ -34,8 +34,8 @@ type ringRequest struct {
 	done int
 }
 
-func newRingQueue(config backend.Config, buffers *backend.Buffers) (*ringQueue, error) {
-	ring, err := uring.New(config.Depth)
+func newRingQueue(config backend.Config, buffers *backend.Buffers, newRing func(depth int) (*uring.Ring, error)) (*ringQueue, error) {
+	ring, err := newRing(config.Depth)
 	if err == nil {
 		if err = ring.ReserveFile(); err != nil {
 			err = errors.Join(err, ring.Close())

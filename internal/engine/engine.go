@@ -9,6 +9,7 @@ import (
 
 	"gdsbench/backend"
 	"gdsbench/internal/clock"
+	"gdsbench/internal/inflight"
 )
 
 // Payload makes and checks the contents of a queue's slots.
@@ -32,12 +33,14 @@ type Engine struct {
 	// Completed counts that job's requests, and Written the writes among them, for other goroutines
 	// to watch. While requests end they may lag by 100 µs.
 	Completed, Written atomic.Int64
+	Flights            inflight.Board
+	// Issuer, if set, moves the requests in the place of the host's loop.
+	Issuer Issuer
 
 	queue   backend.Queue
 	payload Payload
 	atOnce  Immediate // nil unless the queue has one slot, in host memory
 	stop    *atomic.Bool
-	flights []flight
 	window  int // the most requests in flight
 	group   int // the most that are prepared together
 	stages
@@ -64,7 +67,7 @@ func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 	b := queue.Buffers()
 	e := &Engine{
 		queue: queue, payload: payload, stop: stop, clock: clock.NewFast(),
-		flights: make([]flight, b.Slots), stages: newStages(b.Slots), window: b.Window, group: max(b.Window, (b.Slots-b.Window)/SpareGroups),
+		Flights: make(inflight.Board, b.Slots), stages: newStages(b.Slots), window: b.Window, group: max(b.Window, (b.Slots-b.Window)/SpareGroups),
 	}
 	if b.Slots == 1 && b.Device == 0 {
 		e.atOnce, _ = payload.(Immediate)
@@ -78,6 +81,7 @@ func (e *Engine) Reset() {
 	e.Samples.Latency[backend.Read].Reset()
 	e.Samples.Stages, e.Samples.Synced, e.Samples.Ending = Stages{}, false, Finished
 	e.publish(0)
+	e.Samples.Parts = [2]Parts{}
 	e.Samples.Busy, e.planned, e.issued, e.failure = 0, 0, 0, nil
 	e.reset()
 }
@@ -116,10 +120,15 @@ func (e *Engine) CatchUp(count int64) error {
 
 func (e *Engine) move() error {
 	defer e.publish(0)
-	if e.isSerial() {
+	defer clear(e.Flights)
+	switch {
+	case e.Issuer != nil:
+		return e.delegate()
+	case e.isSerial():
 		return e.serial()
+	default:
+		return e.loop()
 	}
-	return e.loop()
 }
 
 // Sync does the job's fsync, unless a stop was asked for.

@@ -50,10 +50,14 @@ type Interval struct{ Start, End time.Duration }
 type Samples struct {
 	Latency [2]histogram.Histogram // of completed requests, by access
 	Busy    time.Duration          // the sum of all requests' time in flight
+	Parts   [2]Parts               // by access; only from an [Issuer]
 	Stages
 	Synced bool
 	Ending Ending
 }
+
+// Parts split the sum of the requests' time in flight, in nanoseconds.
+type Parts struct{ Submit, Wait, Copy float64 }
 
 // Stages are when a job did what. Moving includes the fsync.
 type Stages struct{ Opening, Moving, Closing Interval }

@@ -7,6 +7,7 @@ import (
 	"gdsbench/backend"
 	"gdsbench/internal/clock"
 	"gdsbench/internal/fault"
+	"gdsbench/internal/inflight"
 	"gdsbench/internal/units"
 )
 
@@ -31,13 +32,6 @@ func (s *stages) reset() {
 	for i := range s.idle {
 		s.idle[i] = len(s.idle) - 1 - i
 	}
-}
-
-// flight is a request between Submit and Reap.
-type flight struct {
-	backend.Request
-	started time.Duration
-	late    time.Duration // after its intended start
 }
 
 // loop reads the clock once for each batch of completions. That reading also starts the next
@@ -154,7 +148,7 @@ func (e *Engine) submit(now time.Duration) (early time.Duration, err error) {
 				break
 			}
 		}
-		e.flights[r.Slot] = flight{r, now, late}
+		e.Flights[r.Slot] = inflight.Flight{Request: r, Started: now, Late: late}
 	}
 	e.sent, e.inFlight, e.issued = e.sent+len(batch), e.inFlight+len(batch), e.issued+int64(len(batch))
 	e.issuing = e.issued < e.planned || e.more(now)
@@ -168,25 +162,25 @@ func (e *Engine) retire(completions []backend.Completion, now time.Duration) {
 	e.inFlight -= len(completions)
 	for i := range completions {
 		c := &completions[i]
-		f := &e.flights[c.Slot]
-		latency, err := c.Latency, c.Err
+		f := &e.Flights[c.Slot]
+		started, latency, err := f.Started, c.Latency, c.Err
 		if latency == 0 {
-			latency = now - f.started
+			latency = now - started
 		}
 		if e.job.SyncEach && f.Access == backend.Write && err == nil {
-			started := clock.Now()
+			before := clock.Now()
 			err = e.queue.Sync()
-			latency += clock.Now() - started
+			latency += clock.Now() - before
 		}
-		if err != nil {
+		if f.Started = 0; err != nil {
 			e.fail(f.Request, err)
 			e.idle = append(e.idle, c.Slot)
 			continue
 		}
-		e.Samples.Latency[f.Access].Record(int64(latency + f.late))
+		e.Samples.Latency[f.Access].Record(int64(latency + f.Late))
 		e.Samples.Busy += latency
 		if e.job.Trace != nil {
-			e.job.Trace(f.started, latency)
+			e.job.Trace(started, latency)
 		}
 		if e.job.Check && f.Access == backend.Read {
 			e.unchecked = append(e.unchecked, f.Request)

@@ -11,7 +11,7 @@ func (e *Engine) isSerial() bool {
 // serial is the loop for such a job.
 func (e *Engine) serial() error {
 	var ahead []backend.Request
-	f := &e.flights[0]
+	f := &e.Flights[0]
 	for now := e.clock.Now(); e.issuing; e.review(now) {
 		if len(ahead) == 0 {
 			ahead, now = e.lookAhead(), e.clock.Now()
@@ -21,7 +21,7 @@ func (e *Engine) serial() error {
 			e.atOnce.Prepare(r)
 			now = e.clock.Now()
 		}
-		f.Request, f.started = r, now
+		f.Request, f.Started = r, now
 		e.issued++
 		e.planned = e.issued
 		e.issuing = e.more(now)
@@ -35,8 +35,9 @@ func (e *Engine) serial() error {
 		now = e.clock.Now()
 		latency := completions[0].Latency
 		if latency == 0 {
-			latency = now - f.started
+			latency = now - f.Started
 		}
+		f.Started = 0
 		if err := completions[0].Err; err != nil {
 			e.fail(r, err)
 			return nil

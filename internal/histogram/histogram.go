@@ -10,7 +10,8 @@ import (
 const (
 	subBits = 7
 	maxBits = 44 // 4.9 hours in nanoseconds; longer times share the last bucket
-	buckets = (maxBits - subBits + 1) << subBits
+	// Size is the number of buckets.
+	Size = (maxBits - subBits + 1) << subBits
 )
 
 // Histogram counts nanoseconds. The zero value is empty.
@@ -18,7 +19,7 @@ type Histogram struct {
 	Count    int64
 	Sum      float64
 	Min, Max int64 // exact; meaningless while Count is 0
-	Buckets  [buckets]int64
+	Buckets  [Size]int64
 }
 
 // Record adds one value.
@@ -35,7 +36,7 @@ func (h *Histogram) Record(ns int64) {
 
 func bucketOf(ns int64) int {
 	shift := max(bits.Len64(uint64(ns))-subBits-1, 0)
-	return min(shift<<subBits+int(ns>>shift), buckets-1)
+	return min(shift<<subBits+int(ns>>shift), Size-1)
 }
 
 // Reset empties h. It touches only buckets that may be in use, so the rest never take memory.
@@ -48,18 +49,26 @@ func (h *Histogram) Reset() {
 
 // Merge adds all of other's values.
 func (h *Histogram) Merge(other *Histogram) {
-	if other.Count == 0 {
+	if other.Count > 0 {
+		h.Add(&other.Buckets, other.Sum, other.Min, other.Max)
+	}
+}
+
+// Add takes values that were counted elsewhere, with their sum and extremes.
+func (h *Histogram) Add(buckets *[Size]int64, sum float64, lowest, highest int64) {
+	before := h.Count
+	for i, n := range buckets {
+		if n != 0 { // buckets that stay untouched take no memory
+			h.Buckets[i], h.Count = h.Buckets[i]+n, h.Count+n
+		}
+	}
+	if h.Count == before {
 		return
 	}
-	if other.Min < h.Min || h.Count == 0 {
-		h.Min = other.Min
+	if lowest < h.Min || before == 0 {
+		h.Min = lowest
 	}
-	h.Max = max(h.Max, other.Max)
-	h.Count += other.Count
-	h.Sum += other.Sum
-	for i, n := range &other.Buckets {
-		h.Buckets[i] += n
-	}
+	h.Max, h.Sum = max(h.Max, highest), h.Sum+sum
 }
 
 // Reduce merges h with the histograms of other processes. combine must replace each element of
@@ -82,7 +91,7 @@ func (h *Histogram) Mean() float64 { return h.Sum / float64(h.Count) }
 // Quantile is the smallest value that at least the share q of all values do not exceed.
 func (h *Histogram) Quantile(q float64) int64 {
 	remaining := max(int64(math.Ceil(q*float64(h.Count))), 1)
-	for i, n := range h.Buckets[:buckets-1] {
+	for i, n := range h.Buckets[:Size-1] {
 		if remaining -= n; remaining <= 0 {
 			return min(max(middle(i), h.Min), h.Max)
 		}

@@ -1,5 +1,7 @@
 package pattern
 
+import "slices"
+
 // Type names a pattern.
 type Type string
 
@@ -24,6 +26,17 @@ type Spec struct {
 // Unique gives the pattern, if it is that one.
 func (s Spec) Unique() (Unique, bool) {
 	return Unique{s.Seed, s.File}, s.Type == "" || s.Type == TypeUnique
+}
+
+// iorTypes are in the order of their numbers in kernels/pattern.h.
+var iorTypes = []Type{TypeTimestamp, TypeOffset, TypeIncompressible, TypeRandom}
+
+// Tag is what a kernel knows the data by, besides the seed and the key.
+func (s Spec) Tag() uint64 {
+	if u, ok := s.Unique(); ok {
+		return u.Tag()
+	}
+	return uint64(s.Task)<<32 | uint64(slices.Index(iorTypes, s.Type))
 }
 
 // Fill writes the data.

@@ -13,6 +13,9 @@ import (
 
 const windowSize = 256 * units.KiB
 
+// ErrLate is the outcome of a second look that finds nothing wrong.
+var ErrLate = errors.New("data in GPU memory failed its check and then passed it, so it arrived after its read had ended")
+
 // gpuMemory works with kernels. Data passes through window, on the host, only to name damage that
 // a kernel found, or when the host is to do the work.
 type gpuMemory struct {
@@ -115,7 +118,7 @@ func (m *gpuMemory) settle(s pattern.Spec, damage *pattern.Damage) error {
 		err = m.locate(s, checks[i], damage)
 	}
 	if wrong && err == nil && damage.Words == before {
-		return errors.New("data in GPU memory failed its check and then passed it, so it arrived after its read had ended")
+		return ErrLate
 	}
 	return err
 }

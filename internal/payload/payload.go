@@ -90,6 +90,9 @@ func (p *Payload) Begin(s pattern.Spec, check bool) error {
 	return p.Finish()
 }
 
+// Pattern gives the data of the phase, and whether that of another offset is sure to differ.
+func (p *Payload) Pattern() (s pattern.Spec, placed bool) { return p.pattern, p.placed }
+
 // Start begins to make slots ready for their requests, and to check others. The lists must stay as
 // they are until Finish.
 func (p *Payload) Start(prepare, check []backend.Request) (err error) {

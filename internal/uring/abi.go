@@ -16,15 +16,20 @@ const (
 const FixedFile = 1 << 0
 
 const (
+	setupSQPoll       = 1 << 1
 	setupCoopTaskrun  = 1 << 8
 	setupTaskrunFlag  = 1 << 9
 	setupSingleIssuer = 1 << 12
 	setupDeferTaskrun = 1 << 13
+	setupNoMmap       = 1 << 14
+	setupNoSQArray    = 1 << 16
 
 	featureSingleMmap = 1 << 0
 	featureCurrentPos = 1 << 3 // came with OpRead and OpWrite, in Linux 5.6
 
 	enterGetEvents = 1 << 0
+	enterWakeUp    = 1 << 1
+	sqNeedWakeUp   = 1 << 0
 	sqTaskrun      = 1 << 2
 
 	offsetRings   = 0
@@ -64,7 +69,8 @@ type params struct {
 	_                    structs.HostLayout
 	sqEntries, cqEntries uint32
 	flags                uint32
-	_                    [2]uint32
+	_                    uint32
+	pollerIdle           uint32 // milliseconds
 	features             uint32
 	_                    [4]uint32
 	sq                   sqOffsets
@@ -76,7 +82,8 @@ type sqOffsets struct {
 	head, tail      uint32
 	_               [2]uint32
 	flags, _, array uint32
-	_               [3]uint32
+	_               uint32
+	memory          uint64
 }
 
 type cqOffsets struct {
@@ -84,7 +91,8 @@ type cqOffsets struct {
 	head, tail uint32
 	_          [3]uint32
 	events     uint32
-	_          [4]uint32
+	_          [2]uint32
+	memory     uint64
 }
 
 type filesUpdate struct {

@@ -27,6 +27,7 @@ type Ring struct {
 	cqHead, cqTail *atomic.Uint32
 	pushed, popped uint32
 	hasBuffers     bool
+	shared         Shared // of a polled ring
 }
 
 // New makes a ring for depth requests in flight.

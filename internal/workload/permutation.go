@@ -3,10 +3,12 @@ package workload
 import (
 	"math/bits"
 	"math/rand/v2"
+	"structs"
 )
 
 // permutation shuffles 0..size-1 in constant memory. The zero value is the identity.
 type permutation struct {
+	_     structs.HostLayout
 	size  uint64
 	mask  uint64
 	shift uint

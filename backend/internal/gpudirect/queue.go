@@ -38,6 +38,11 @@ func newQueue(library *Library, config backend.Config, gpu *gpuruntime.Context) 
 		q.span = buffers.Stride
 	}
 	q.Queue = blocking.New(config, buffers, q.transfer)
+	if config.Submit == backend.Kernel {
+		if config.Submit = backend.Queued; config.Depth == 1 || library.supports(backend.Queued) != nil {
+			config.Submit, buffers.Window = backend.Sync, 1
+		}
+	}
 	if config.Submit != backend.Sync {
 		return newDeepQueue(q, config)
 	}

@@ -4,14 +4,18 @@
 // when the host touches it, copies need pinned memory, and a stream does nothing until someone waits
 // for it, so that a missing wait gives wrong data. Kernels are the real source, compiled for the CPU.
 #define _GNU_SOURCE
+#undef _FORTIFY_SOURCE // its longjmp refuses to change stacks
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 
+#include "example.hip"
+#include "issue.hip"
 #include "kernels.hip"
 #include "standin.h"
+#include "grid.h"
 
 #ifdef HIP
 #define API(cuda, hip) hip
@@ -27,10 +31,15 @@ static long launches;
 long standin_launches(void) { return __atomic_load_n(&launches, __ATOMIC_RELAXED); }
 static long live; // allocations, streams and events
 static __thread int current = -1;
-static __thread u32 this_thread, this_group;
 
-u32 thread_index(void) { return this_thread; }
-u32 group_index(void) { return this_group; }
+u32 warp_size(void) { return API(32, 64); }
+
+u64 ticks(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (now.tv_sec * 1000000000ull + now.tv_nsec) / API(1, 40);
+}
+
 int standin_current(void) { return current; }
 long standin_live(void) { return __atomic_load_n(&live, __ATOMIC_RELAXED); }
 static int counted(int change) { return __atomic_fetch_add(&live, change, __ATOMIC_RELAXED), 0; }
@@ -39,6 +48,8 @@ static int counted(int change) { return __atomic_fetch_add(&live, change, __ATOM
 #define NEED_DEVICE(d) if (!started) return NOT_STARTED; if ((d) < 0 || (d) >= devices()) return BAD_DEVICE
 
 // Devices
+
+enum { PROCESSORS = 12, GROUPS_PER_PROCESSOR = 4 };
 
 static int devices(void) { return setting("STANDIN_GPUS", 2); }
 static size_t capacity(void) { return setting("STANDIN_GPU_MIB", 1024) << 20; }
@@ -70,6 +81,7 @@ const char *hipGetErrorString(int code) { return error_text(code); }
 int hipGetDevicePropertiesR0600(char *properties, int d) {
   NEED_DEVICE(d);
   memset(properties, 0, 1472);
+  *(int *)(properties + 388) = PROCESSORS;
   return sprintf(properties + 1160, "%s:sramecc+:xnack-", arch()), 0;
 }
 #else
@@ -78,6 +90,7 @@ int cuCtxSetCurrent(long context) { NEED_DEVICE(context - 0x7000); return curren
 int cuGetErrorString(int code, const char **text) { return *text = error_text(code), 0; }
 int cuDeviceGetAttribute(int *value, int attribute, int d) {
   NEED_DEVICE(d);
+  if (attribute == 16) return *value = PROCESSORS, 0;
   return attribute == 75 ? *value = atoi(arch()) / 10, 0 : attribute == 76 ? *value = atoi(arch()) % 10, 0 : INVALID;
 }
 #endif
@@ -169,10 +182,10 @@ static void *pinned(const void *address, size_t size) {
 
 // Streams and events
 
-enum action { COPY = 1, SET, CALL, FILL, VERIFY, FILL_IOR, VERIFY_IOR, MOVE };
+enum action { COPY = 1, SET, CALL, FILL, VERIFY, FILL_IOR, VERIFY_IOR, MOVE, PROBE, ISSUE, EXAMPLE };
 #define FILLS(kernel) ((kernel) == FILL || (kernel) == FILL_IOR)
 struct work { enum action action; void *to, *from; size_t size; u64 value[10]; };
-struct stream { int device, asked; long queued, done; struct work work[8192]; };
+struct stream { int device, asked; long queued, done; struct grid *resident; struct work work[8192]; };
 struct event { struct stream *stream; long after; int asked; struct timespec when; };
 #define NEED_STREAM(s) NEED_CONTEXT; if (!(s) || (s)->device != current) return BAD_HANDLE
 
@@ -185,13 +198,15 @@ static void perform(const struct work *w) {
   // Groups run last to first: no order may be assumed.
   for (this_group = w->size; this_group-- > 0;)
     for (this_thread = 0; this_thread < GROUP_SIZE; this_thread++) {
-      if (w->action == MOVE) move_slots(w->to, w->from, (u32 *)v[2], v[3], v[4], v[5], v[6]);
+      if (w->action == PROBE) probe(w->to);
+      else if (w->action == MOVE) move_slots(w->to, w->from, (u32 *)v[2], v[3], v[4], v[5], v[6]);
       else if (FILLS(w->action)) (w->action == FILL ? fill_unique : fill_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6], (Job *)v[7]);
       else (w->action == VERIFY ? verify_unique : verify_ior)(w->to, v[1], v[2], v[3], v[4], v[5], v[6], (Job *)v[7], (WrongWords *)v[8], (u64 *)v[9]);
     }
 }
 
 static int drain(struct stream *s, long until) {
+  if (s->resident) grid_join(s->resident), s->resident = NULL;
   while (s->done < until) perform(&s->work[s->done++ % 8192]);
   return 0;
 }
@@ -211,7 +226,10 @@ int API(cuStreamCreate, hipStreamCreateWithFlags)(struct stream **s, unsigned fl
   return (*s)->device = current, counted(1);
 }
 int API(cuStreamSynchronize, hipStreamSynchronize)(struct stream *s) { NEED_STREAM(s); return drain(s, s->queued); }
-int API(cuStreamQuery, hipStreamQuery)(struct stream *s) { NEED_STREAM(s); return ++s->asked % 2 ? NOT_READY : drain(s, s->queued); }
+int API(cuStreamQuery, hipStreamQuery)(struct stream *s) {
+  NEED_STREAM(s);
+  return (s->resident ? !__atomic_load_n(&s->resident->ended, __ATOMIC_ACQUIRE) : ++s->asked % 2) ? NOT_READY : drain(s, s->queued);
+}
 int standin_enqueue(void *s, void (*function)(void *), void *argument) { return enqueue(s, (struct work){CALL, function, argument, 0, {0}}); }
 int API(cuMemHostGetDevicePointer_v2, hipHostGetDevicePointer)(void **out, void *host, unsigned flags) {
   return (*out = pinned(host, 1)) && !flags ? 0 : INVALID;
@@ -274,16 +292,39 @@ int API(cuModuleLoadData, hipModuleLoadData)(const char **module, const char *im
 }
 
 int API(cuModuleGetFunction, hipModuleGetFunction)(long *kernel, const char *module, const char *name) {
-  const char *names[] = {"fill_unique", "verify_unique", "fill_ior", "verify_ior", "move_slots"};
-  for (int i = 0; i < 5; i++)
+  const char *names[] = {"fill_unique", "verify_unique", "fill_ior", "verify_ior", "move_slots", "probe", "issue_requests", "increment_file"};
+  for (int i = 0; i < 8; i++)
     if (!strcmp(name, names[i]) && memmem(module, API(strlen(module), 8192), name, strlen(name))) return *kernel = FILL + i, 0;
   return NOT_FOUND;
+}
+
+int API(cuOccupancyMaxActiveBlocksPerMultiprocessor, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)(int *groups, long kernel, int size,
+                                                                                                         size_t shared) {
+  return kernel >= FILL && size == GROUP_SIZE && !shared ? *groups = GROUPS_PER_PROCESSOR, 0 : INVALID;
+}
+
+// Unlike all other work, a kernel that does I/O starts by itself, since the host must serve it.
+static int launch_resident(long kernel, unsigned groups, struct stream *s, u64 **arguments) {
+  NEED_STREAM(s);
+  drain(s, s->queued);
+  IoQueue *q = on_device((void *)*arguments[0], sizeof *q);
+  void *second = on_device((void *)*arguments[1], kernel == ISSUE ? sizeof(Run) : 8);
+  if (!q || !second) return BAD_ADDRESS;
+  IoSetup *setup = &q->setup;
+  size_t total = setup->teams * setup->slots_per_team * setup->stride;
+  if (!(setup->buffers = on_device(setup->buffers, total)) || !pinned(setup->control, sizeof(IoControl)) ||
+      (setup->staging && !pinned(setup->staging, total)) || (setup->entries && !pinned(setup->entries, 64 * (setup->entry_mask + 1))))
+    return BAD_ADDRESS;
+  s->resident = grid_start(kernel == ISSUE ? (void *)issue_requests : (void *)increment_file, groups, q, second);
+  return 0;
 }
 
 int API(cuLaunchKernel, hipModuleLaunchKernel)(long kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
                                                unsigned bz, unsigned shared, struct stream *s, u64 **arguments, void **extra) {
   if (!gx || gy != 1 || gz != 1 || bx != GROUP_SIZE || by != 1 || bz != 1 || shared || extra) return INVALID;
   __atomic_fetch_add(&launches, 1, __ATOMIC_RELAXED);
+  if (kernel >= ISSUE) return launch_resident(kernel, gx, s, arguments);
+  if (kernel == PROBE) return enqueue(s, (struct work){PROBE, pinned((void *)*arguments[0], 16), NULL, gx, {0}});
   struct work w = {.action = kernel, .size = gx};
   for (int i = 0; i < (kernel == MOVE ? 7 : FILLS(kernel) ? 8 : 10); i++) w.value[i] = *arguments[i];
   void *first = (void *)w.value[0], *second = (void *)w.value[1];

@@ -1,0 +1,91 @@
+package gpuio
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"sync"
+	"time"
+
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/clock"
+	"gdsbench/kernels"
+)
+
+// traits are what a kernel has shown of its device. The rate of AMD's counter differs between models.
+type traits struct {
+	warpSize int
+	tick     float64 // in nanoseconds
+}
+
+type deviceKey struct {
+	runtime *gpuruntime.Runtime
+	index   int
+}
+
+var probed = struct {
+	sync.Mutex
+	devices map[deviceKey]traits
+}{devices: map[deviceKey]traits{}}
+
+func traitsOf(gpu *gpuruntime.Context, stream *gpuruntime.Stream) (t traits, err error) {
+	probed.Lock()
+	defer probed.Unlock()
+	key := deviceKey{gpu.Runtime, gpu.Device.Index}
+	if t = probed.devices[key]; t.tick > 0 {
+		return t, nil
+	}
+	p := prober{stream: stream}
+	if p.kernel, err = kernels.Load(gpu, "issue", "probe"); err != nil {
+		return t, err
+	}
+	if p.out, err = NewPinned[[2]uint64](gpu); err != nil {
+		return t, err
+	}
+	if t, err = p.measure(); err == nil {
+		probed.devices[key] = t
+	}
+	return t, errors.Join(err, p.out.Close())
+}
+
+type prober struct {
+	stream *gpuruntime.Stream
+	kernel gpuruntime.Kernel
+	out    Pinned[[2]uint64]
+}
+
+// reading is the GPU's clock at a time on the host's that is known to within width.
+type reading struct {
+	ticks       uint64
+	time, width time.Duration
+}
+
+// measure times the GPU's clock until the launches' own time is at most 0.1% of the span.
+func (p *prober) measure() (traits, error) {
+	const precision, longest = 1000, 2 * time.Second
+	first, err := p.read()
+	for last := first; err == nil; last, err = p.read() {
+		span := last.time - first.time
+		if span < min((first.width+last.width)/2*precision, longest) {
+			time.Sleep(10 * time.Millisecond)
+			continue
+		}
+		if last.ticks <= first.ticks {
+			return traits{}, errors.New("the GPU's clock does not advance")
+		}
+		return traits{warpSize: int(p.out.Value[1]), tick: float64(span) / float64(last.ticks-first.ticks)}, nil
+	}
+	return traits{}, err
+}
+
+func (p *prober) read() (best reading, err error) {
+	best.width = math.MaxInt64
+	for range 8 {
+		before := clock.Now()
+		err = cmp.Or(err, p.stream.Launch(p.kernel, 1, groupSize, uint64(p.out.At)), p.stream.Wait())
+		if width := clock.Now() - before; width < best.width {
+			best = reading{p.out.Value[0], before + width/2, width}
+		}
+	}
+	return best, err
+}

@@ -1,0 +1,70 @@
+package uring
+
+import (
+	"math/bits"
+	"os"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/dl"
+)
+
+// Shared says where the parts of a ring lie in its memory, for whoever else is to work it.
+type Shared struct {
+	Memory                          []byte
+	Entries, Events                 int
+	EntryTail, EventHead, EventTail int
+	EntryMask, EventMask            uint32
+}
+
+const (
+	hugePage   = 2 << 20
+	ringHeader = 1024 // more than the kernel's
+	pollerIdle = 10   // milliseconds, after which the poller sleeps
+)
+
+// NewPolled makes a ring that a thread of the kernel serves, in ordinary memory, which a GPU can pin
+// as it cannot the kernel's own. It needs Linux 6.6.
+func NewPolled(depth int) (*Ring, error) {
+	entries, page := 1<<bits.Len(uint(depth-1)), os.Getpagesize()
+	pages := func(size int) int { return (size + page - 1) / page * page }
+	first := pages(entries * int(unsafe.Sizeof(Entry{})))
+	size, align := first+pages(ringHeader+2*entries*int(unsafe.Sizeof(Event{}))), page
+	if size > 2*page {
+		size, align = hugePage, hugePage // before Linux 6.10 each part must be physically contiguous
+	}
+	mapping, err := unix.Mmap(-1, 0, size+align-page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return nil, err
+	}
+	memory := mapping[-dl.Address(mapping)&uintptr(align-1):][:size]
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only a hint
+	clear(memory)
+	p := &params{flags: setupSQPoll | setupNoMmap | setupNoSQArray, pollerIdle: pollerIdle}
+	p.sq.memory, p.cq.memory = uint64(dl.Address(memory)), uint64(dl.Address(memory[first:]))
+	fd, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, uintptr(entries), uintptr(unsafe.Pointer(p)), 0)
+	if errno != 0 {
+		unix.Munmap(mapping)
+		return nil, errno
+	}
+	return &Ring{fd: int(fd), rings: mapping, sqFlags: (*atomic.Uint32)(unsafe.Pointer(&memory[first+int(p.sq.flags)])), shared: Shared{
+		Memory: memory, Events: first + int(p.cq.events), EntryMask: p.sqEntries - 1, EventMask: p.cqEntries - 1,
+		EntryTail: first + int(p.sq.tail), EventHead: first + int(p.cq.head), EventTail: first + int(p.cq.tail),
+	}}, nil
+}
+
+// Shared describes a polled ring.
+func (r *Ring) Shared() Shared { return r.shared }
+
+// Wake starts the poller if it sleeps.
+func (r *Ring) Wake() error {
+	if r.sqFlags.Load()&sqNeedWakeUp == 0 {
+		return nil
+	}
+	if _, _, errno := unix.Syscall6(unix.SYS_IO_URING_ENTER, uintptr(r.fd), 0, 0, enterWakeUp, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+// The state behind io.h, and the warps that connect it to a ring in host memory. internal/gpuio is its
+// twin for the host. Nothing here changes host memory with an atomic, which some PCIe links lack.
+#pragma once
+#include "sync.h"
+
+#define IO_MAX_SLOTS 4096
+
+enum { IO_THREAD, IO_WARP, IO_BLOCK, IO_GRID };
+enum { IO_STOP = 1, IO_HALT, IO_EXPIRED }; // start no more requests; end every wait; patience ran out
+
+// The kernel and the host each write their own cache line of this, in host memory.
+typedef struct {
+  u64 order, unused[7]; // 0, IO_STOP or IO_HALT
+  u64 completed[2];     // writes, reads
+} IoControl;
+
+// What the host sets before a launch.
+typedef struct {
+  char *buffers;
+  char *staging; // null if storage reaches the buffers themselves
+  IoControl *control;
+  u64 stride, size;
+  u64 level, teams, slots_per_team, groups;
+  u64 patience; // in ticks
+
+  // A ring in io_uring's format, served by the kernel's poller or by a proxy. Without one, requests end at once.
+  Pair *entries;
+  const Pair *events;
+  u32 *entry_tail, *event_head;
+  const u32 *event_tail;
+  u64 entry_mask, event_mask, position;
+  u64 headers[2]; // the first word of an entry, for a write and a read
+  u64 address;    // of staging, on the host
+  u64 slots_per_buffer;
+} IoSetup;
+
+enum { SLOT_IDLE, SLOT_POSTED, SLOT_RETURNED, SLOT_FAILED };
+
+typedef struct {
+  u64 offset, reads, state;
+  long long result;
+  u64 number;                         // among its team's requests
+  u64 began, posted, returned, ended; // ticks: io_post, in the ring, seen by the team, complete
+  u64 copying;                        // ticks
+  u64 unused[6];
+} IoSlot;
+
+// All but setup is zero at a launch. Words that different warps use lie in different cache lines.
+typedef struct {
+  IoSetup setup;
+  u64 unused0[32 - sizeof(IoSetup) / 8];
+  u64 stop, halt, left, failed, unused1[12]; // failed is 1 + the first slot that did
+  u64 completed[2], renewed, unused2[13];
+  u64 tickets, unused3[15];
+  u64 arrivals, unused4[15];
+  IoSlot slots[IO_MAX_SLOTS];
+  u64 ready[IO_MAX_SLOTS];       // by ticket: 1 + the ticket, and below it the slot
+  u64 mail[IO_MAX_SLOTS + 1][2]; // by group; the grid has the first
+} IoQueue;
+
+// io_renew puts off the end of the queue's patience, as each completed request does.
+DEVICE void io_renew(IoQueue *q) { store(&q->renewed, ticks()); }
+
+// io_halted bounds every spin.
+DEVICE int io_halted(IoQueue *q) {
+  u64 renewed = load(&q->renewed);
+  if ((long long)(ticks() - renewed) > (long long)q->setup.patience) {
+    set_once(&q->halt, IO_EXPIRED);
+  }
+  return load(&q->halt) != 0;
+}
+
+DEVICE int io_serving(IoQueue *q) {
+  relax();
+  return warp_first(lane_index() == 0 && load(&q->left) < q->setup.teams && !io_halted(q));
+}
+
+// io_publish turns posted slots into entries, in the order of their tickets and a warp's worth at a time.
+DEVICE void io_publish(IoQueue *q) {
+  const IoSetup *s = &q->setup;
+  for (u64 done = 0;;) {
+    u64 ticket = done + lane_index(), ready = load(&q->ready[ticket % IO_MAX_SLOTS]);
+    u64 missing = warp_ballot(ready / IO_MAX_SLOTS != ticket + 1);
+    u32 count = missing ? (u32)__builtin_ctzll(missing) : warp_size();
+    if (count == 0) {
+      if (!io_serving(q)) {
+        return;
+      }
+      continue;
+    }
+    if (lane_index() < count) {
+      fence_device();
+      u32 index = ready % IO_MAX_SLOTS;
+      IoSlot *slot = &q->slots[index];
+      Pair *entry = &s->entries[4 * ((s->position + ticket) & s->entry_mask)];
+      entry[0] = (Pair){s->headers[load(&slot->reads)], load(&slot->offset)};
+      entry[1] = (Pair){s->address + index * s->stride, s->size};
+      entry[2] = (Pair){index, index / (u32)s->slots_per_buffer};
+      store(&slot->posted, ticks());
+      fence_system();
+    }
+    warp_sync();
+    if (done += count, lane_index() == 0) {
+      store(s->entry_tail, (u32)(s->position + done));
+    }
+  }
+}
+
+// io_collect hands the ring's events to their slots.
+DEVICE void io_collect(IoQueue *q) {
+  const IoSetup *s = &q->setup;
+  for (u32 head = s->position;;) {
+    u32 count = warp_first(lane_index() == 0 ? load(s->event_tail) : 0) - head;
+    if (count == 0) {
+      if (!io_serving(q)) {
+        return;
+      }
+      continue;
+    }
+    count = count < warp_size() ? count : warp_size();
+    if (lane_index() < count) {
+      fence_system();
+      Pair event = load_fresh(&s->events[(head + lane_index()) & s->event_mask]);
+      IoSlot *slot = &q->slots[event[0] % IO_MAX_SLOTS];
+      store(&slot->result, (long long)(int)event[1]);
+      fence_device();
+      store(&slot->state, (u64)SLOT_RETURNED);
+    }
+    warp_sync();
+    if (head += count, lane_index() == 0) {
+      store(s->event_head, head);
+    }
+  }
+}
+
+// io_relay is the only reader of the host's orders, since a load from the host takes a microsecond.
+DEVICE void io_relay(IoQueue *q) {
+  IoControl *control = q->setup.control;
+  do {
+    if (lane_index() == 0) {
+      u64 order = load(&control->order);
+      if (order) {
+        store(&q->stop, order);
+      }
+      if (order == IO_HALT) {
+        set_once(&q->halt, IO_HALT);
+      }
+      store(&control->completed[0], load(&q->completed[0]));
+      store(&control->completed[1], load(&q->completed[1]));
+    }
+    for (u32 i = 0; i < 16; i++) {
+      relax();
+    }
+  } while (io_serving(q));
+}
+
+// io_serve is the work of group 0. It ends when all teams have left.
+DEVICE void io_serve(IoQueue *q) {
+  u32 warp = thread_index() / warp_size();
+  if (warp == 0) {
+    io_relay(q);
+  } else if (warp == 1 && q->setup.entries) {
+    io_publish(q);
+  } else if (warp == 2 && q->setup.entries) {
+    io_collect(q);
+  }
+}
