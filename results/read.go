@@ -1,39 +1,199 @@
 package results
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"regexp"
+	"slices"
 
 	"gdsbench/internal/charset"
 	"gdsbench/internal/fault"
+	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
 
-const maxFileSize = units.GiB
+const (
+	maxFileSize = units.GiB
+	headSize    = 256 * units.KiB // within which the JSON must begin
 
-// ReadFile reads a result that --json wrote.
+	nameAResult = "Name a file that gdsbench --json, or IOR with -O summaryFormat=JSON, wrote."
+	copyAgain   = "Copy it again from where it was written, or repeat the run."
+)
+
+// ReadFile reads gdsbench's JSON or IOR's, in UTF-8 or UTF-16. The path "-" is standard input.
+// It refuses values that no run can give, so the document is fit for every writer. From IOR's JSON
+// it has no start, tasks, hosts' shares, latencies or CPU times.
 func ReadFile(path string) (*Document, error) {
-	file, err := os.Open(path)
-	var data []byte
+	doc, err := readFile(path)
 	if err == nil {
+		return doc, nil
+	}
+	name := prose.Printable(pick(path == "-", "standard input", path))
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fault.New(fault.Usage, "cannot read %s: %w", name, cause.Err).
+			Advise("%s", pick(errors.Is(err, fs.ErrPermission), "Check the permissions of the file and its directory.", nameAResult))
+	}
+	return nil, fault.New(fault.Usage, "%s %w", name, err)
+}
+
+// refuse gives a cause that follows the file's name.
+func refuse(remedy, format string, args ...any) error {
+	return fault.New(fault.Usage, format, args...).Advise("%s", remedy)
+}
+
+func readFile(path string) (doc *Document, err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
 		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	}
-	const remedy = "Name a file that --json wrote."
+	info, err := file.Stat()
 	if err != nil {
-		return nil, fault.New(fault.Usage, "cannot read %s: %w", path, errors.Unwrap(err)).Advise(remedy)
+		return nil, err
 	}
-	if len(data) > maxFileSize {
-		return nil, fault.New(fault.Usage, "%s is over the limit of 1 GiB", path).Advise(remedy)
+	data, err := readAll(file, info.Size(), maxFileSize)
+	if err != nil {
+		return nil, err
 	}
+	return parse(data)
+}
+
+// readAll looks at the head first, to spare the reading of a test file that was named by mistake.
+// The size of a pipe is 0.
+func readAll(r io.Reader, size, limit int64) ([]byte, error) {
+	tooLarge := refuse(nameAResult+" Drop the tasks from a real one: jq 'del(.tests[].phases[].tasks)'.", "is over the limit of %s", units.Bytes(limit))
+	if size > limit {
+		return nil, tooLarge
+	}
+	var data bytes.Buffer
+	r = io.LimitReader(r, limit+1)
+	if _, err := data.ReadFrom(io.LimitReader(r, headSize)); err != nil {
+		return nil, err
+	}
+	if isCompressed(data.Bytes()) {
+		return nil, refuse("Unpack it, or pass it through a pipe, as in <(zcat FILE).", "is compressed")
+	}
+	if head := charset.UTF8(data.Bytes()); !opening.Match(head) {
+		return nil, notJSON(head)
+	}
+	data.Grow(max(int(size)-data.Len(), 0) + bytes.MinRead)
+	if _, err := data.ReadFrom(r); err != nil {
+		return nil, err
+	}
+	if int64(data.Len()) > limit {
+		return nil, tooLarge
+	}
+	return data.Bytes(), nil
+}
+
+var (
+	// Launchers and batch systems print their own lines before and after a program's.
+	opening = regexp.MustCompile(`(?:\A\s*|[\r\n])(\{)\s*(?:["}]|\z)`)
+	iorKey  = regexp.MustCompile(`"(?:Began|Command line)"\s*:`)
+)
+
+var otherForms = []struct {
+	sign         *regexp.Regexp
+	what, remedy string
+}{
+	{regexp.MustCompile(`\A\s*\z`), "is empty", "The run that was to write it may have been refused; see its messages."},
+	{regexp.MustCompile(`phase_id"?[,;\t]`), "is gdsbench's CSV, not its JSON", "Run with --json FILE, which can go beside --csv."},
+	{regexp.MustCompile(`(?m)^access +# +bandwidth`), "is gdsbench's table, not its JSON", "Run with --json FILE."},
+	{regexp.MustCompile(`access"?[,;\t]"?bw\(MiB/s\)`), "is IOR's CSV, not its JSON", "Run with -O summaryFormat=JSON."},
+	{regexp.MustCompile(`MPI Coordinated Test`), "is IOR's text report, not its JSON", "Run with -O summaryFormat=JSON."},
+	{regexp.MustCompile(`(?i)\A\s*<(?:!doctype|html)`), "is a web page, not a result", nameAResult},
+}
+
+// isCompressed knows gzip, zstd, zip, xz and bzip2.
+func isCompressed(head []byte) bool {
+	magics := []string{"\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04", "\xfd7zXZ", "BZh"}
+	return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) })
+}
+
+func notJSON(head []byte) error {
+	for _, form := range otherForms {
+		if form.sign.Match(head) {
+			return refuse(form.remedy, "%s", form.what)
+		}
+	}
+	return cmp.Or(iorFailure(head), refuse(nameAResult, "is not a result: it is not a JSON object"))
+}
+
+func parse(data []byte) (doc *Document, err error) {
+	// A crash can leave zeros where the last blocks should be, and DOS tools end a text with ^Z.
+	text := bytes.TrimRight(charset.UTF8(data), " \t\r\n\x00\x1a")
+	head := text[:min(len(text), headSize)]
+	at := opening.FindSubmatchIndex(head)
+	switch {
+	case at == nil:
+		return nil, notJSON(head)
+	case iorKey.Match(head):
+		doc, err = parseIOR(text, at[2])
+	default:
+		doc, err = parseOwn(text, at[2])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return doc, doc.vet()
+}
+
+func parseOwn(text []byte, start int) (*Document, error) {
 	doc := new(Document)
-	if err := json.Unmarshal(charset.UTF8(data), doc); err != nil {
-		return nil, fault.New(fault.Usage, "%s is not a result: %w", path, err).Advise(remedy)
+	// After a value of the wrong type decoding goes on, so a newer schema is still named as such.
+	err := decodeJSON(text, start, doc)
+	_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case doc.Schema > Schema:
+		return nil, refuse("Use the gdsbench that wrote it, or a later one.", "has schema %d, and this gdsbench reads only schema %d", doc.Schema, Schema)
+	case err != nil && (!wrongType || doc.Tool.Name == "gdsbench"):
+		return nil, err
+	case doc.Schema != Schema || doc.Status == "":
+		return nil, refuse(nameAResult, "is JSON, but not a result of gdsbench or IOR")
 	}
-	if doc.Schema != Schema {
-		return nil, fault.New(fault.Usage, "%s is not a result of schema %d", path, Schema).Advise(remedy)
+	return doc, err
+}
+
+// decodeJSON decodes the object at start. Other text may follow it, but no second object.
+func decodeJSON(text []byte, start int, into any) error {
+	err := json.Unmarshal(text[start:], into)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		end := start + int(syntax.Offset) - 1
+		switch {
+		case json.Valid(text[start:end]):
+			if opening.Match(text[end:]) {
+				return refuse("Give each run a file of its own; >> appends.", "holds more than one result")
+			}
+			err = json.Unmarshal(text[start:end], into)
+		case end == len(text)-1:
+			return refuse(copyAgain, "is truncated: it ends at line %d, within the JSON", lineAt(text, end))
+		default:
+			return refuse(copyAgain, "is damaged at line %d: %w", lineAt(text, end), err)
+		}
 	}
-	return doc, nil
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return refuse(copyAgain, "is damaged at line %d: %w", lineAt(text, start+int(wrong.Offset)), misfit{wrong})
+	}
+	if err != nil {
+		// Only a time fails in another way.
+		return refuse(copyAgain, "is damaged: a time is not like 2006-01-02T15:04:05Z")
+	}
+	return nil
+}
+
+// misfit words a value of the wrong type without the names of Go's types.
+type misfit struct{ cause *json.UnmarshalTypeError }
+
+func (m misfit) Error() string { return m.cause.Field + " cannot be this " + m.cause.Value }
+func (m misfit) Unwrap() error { return m.cause }
+
+func lineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }

@@ -1,0 +1,149 @@
+// Package compare tells how bandwidth changed between two sets of runs, and how surely.
+// docs/compare.md explains every field.
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Verdict is the outcome of a row.
+type Verdict string
+
+const (
+	faster  Verdict = "faster"
+	slower  Verdict = "slower"
+	unclear Verdict = "unclear"
+	tooFew  Verdict = "too_few"
+	onlyOld Verdict = "only_old"
+	onlyNew Verdict = "only_new"
+)
+
+// Basis is what counts as a sample.
+type Basis string
+
+const (
+	betweenRuns Basis = "between-runs"
+	withinRun   Basis = "within-run"
+)
+
+// Comparison is all that compare found.
+type Comparison struct {
+	Schema int      `json:"comparison_schema"`
+	Old    []*Run   `json:"old"`
+	New    []*Run   `json:"new"`
+	Rows   []*Row   `json:"rows"`
+	Notes  []string `json:"notes"`
+	Gate   *Gate    `json:"gate"`
+}
+
+// Row is one access of one test.
+type Row struct {
+	Test     string      `json:"test"`
+	Settings settings    `json:"settings"`
+	Access   string      `json:"access"`
+	Basis    Basis       `json:"basis"`
+	Old      *Figures    `json:"old"`
+	New      *Figures    `json:"new"`
+	Change   *float64    `json:"change_percent"`
+	CI95     *[2]float64 `json:"ci95_percent"`
+	Verdict  Verdict     `json:"verdict"`
+	Reason   string      `json:"reason,omitempty"`
+	Flags    []Flag      `json:"flags"`
+
+	variant string // tells apart the tests of a script that share their settings
+}
+
+// Figures are one side of a row.
+type Figures struct {
+	Mean     *float64  `json:"bytes_per_second"`
+	Samples  []float64 `json:"samples"`
+	LeftOut  int       `json:"phases_left_out"`
+	Warnings []string  `json:"warnings"`
+
+	runs  [][]float64 // the rates of each run that has any
+	facts facts
+}
+
+// New matches the tests of two sides by their settings, less the ignored ones.
+func New(before, after []*Run, ignored []string) *Comparison {
+	ignored = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !slices.Contains(ignored, key) })
+	c := &Comparison{Schema: 1, Old: before, New: after, Rows: match(before, after, ignored)}
+	for _, row := range c.Rows {
+		row.judge(ignored)
+	}
+	explainAbsences(c.Rows)
+	c.Notes = c.notes()
+	return c
+}
+
+func (r *Row) matched() bool { return r.Old != nil && r.New != nil }
+
+func (r *Row) name() string { return r.Access + " of " + r.Test }
+
+func (r *Row) judge(ignored []string) {
+	sides := slices.DeleteFunc([]*Figures{r.Old, r.New}, func(f *Figures) bool { return f == nil })
+	r.Basis, r.Flags = withinRun, []Flag{}
+	if slices.ContainsFunc(sides, func(f *Figures) bool { return len(f.runs) > 1 }) {
+		r.Basis = betweenRuns
+	}
+	for _, side := range sides {
+		side.sample(r.Basis)
+	}
+	switch {
+	case r.New == nil:
+		r.Verdict = onlyOld
+	case r.Old == nil:
+		r.Verdict = onlyNew
+	default:
+		r.Flags = flags(r.Old.facts, r.New.facts, ignored)
+		r.measure()
+	}
+}
+
+// sample takes a run as one sample where it can, since the iterations of a run share its drift.
+func (f *Figures) sample(basis Basis) {
+	f.Samples, f.Warnings = []float64{}, f.facts.values(warnings)
+	for _, rates := range f.runs {
+		if basis == withinRun {
+			f.Samples = rates
+		} else {
+			f.Samples = append(f.Samples, stat.Mean(rates, nil))
+		}
+	}
+	if len(f.Samples) > 0 {
+		f.Mean = new(stat.Mean(f.Samples, nil))
+	}
+}
+
+func (r *Row) measure() {
+	if r.Old.Mean != nil && r.New.Mean != nil {
+		r.Change = new(r.percent(*r.New.Mean - *r.Old.Mean))
+	}
+	if min(len(r.Old.Samples), len(r.New.Samples)) < fewestSamples {
+		r.Verdict, r.Reason = tooFew, r.shortage()
+		return
+	}
+	half := r.percent(margin(r.Old.Samples, r.New.Samples))
+	r.CI95 = &[2]float64{max(*r.Change-half, -100), *r.Change + half}
+	switch {
+	case r.CI95[0] > 0:
+		r.Verdict = faster
+	case r.CI95[1] < 0:
+		r.Verdict = slower
+	default:
+		r.Verdict = unclear
+	}
+}
+
+func (r *Row) percent(difference float64) float64 { return 100 * difference / *r.Old.Mean }
+
+func (r *Row) shortage() string {
+	need := fmt.Sprintf("%d runs a side", fewestSamples)
+	if r.Basis == withinRun {
+		need = fmt.Sprintf("%d iterations (-i), or better %s", fewestSamples, need)
+	}
+	return fmt.Sprintf("too few repetitions: an interval needs %s; in OLD %d ended well, in NEW %d", need, len(r.Old.Samples), len(r.New.Samples))
+}

@@ -1,0 +1,159 @@
+package compare
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"gdsbench/internal/prose"
+	"gdsbench/internal/units"
+)
+
+// WriteJSON writes the whole comparison.
+func (c *Comparison) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(c)
+}
+
+// WriteTable writes the comparison for people. A remark on every matched row is made once, at the end.
+func (c *Comparison) WriteTable(w io.Writer) error {
+	drawn, err := c.draw()
+	if err != nil {
+		return err
+	}
+	var out strings.Builder
+	out.WriteString(heading("OLD: ", c.Old) + heading("NEW: ", c.New))
+	common := c.commonRemarks()
+	for i, row := range c.Rows {
+		if i == 0 {
+			out.WriteString("\n" + drawn[0])
+		}
+		if i == 0 || row.Test != c.Rows[i-1].Test {
+			out.WriteString(prose.Wrap("", row.Test))
+		}
+		out.WriteString(drawn[i+1])
+		for _, remark := range row.remarks() {
+			if !row.matched() || !slices.Contains(common, remark) {
+				out.WriteString(prose.Wrap("    ! ", remark))
+			}
+		}
+	}
+	out.WriteString(paragraph("! ", common) + paragraph("", c.Notes))
+	if g := c.Gate; g != nil && g.Passed {
+		out.WriteString(paragraph("", []string{g.pass()}))
+	}
+	_, err = io.WriteString(w, out.String())
+	return err
+}
+
+func heading(lead string, runs []*Run) string {
+	var files []string
+	for _, run := range runs {
+		files = append(files, run.File)
+	}
+	return prose.Wrap(lead, fmt.Sprintf("%s (%s)", units.Plural(len(runs), "run"), some(files, nil)))
+}
+
+func paragraph(lead string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	for _, item := range items {
+		out.WriteString(prose.Wrap(lead, item))
+	}
+	return "\n" + out.String()
+}
+
+func (c *Comparison) commonRemarks() (common []string) {
+	first := true
+	for _, row := range c.Rows {
+		if !row.matched() {
+			continue
+		}
+		own := row.remarks()
+		if first {
+			common, first = slices.Clone(own), false
+		}
+		common = slices.DeleteFunc(common, func(remark string) bool { return !slices.Contains(own, remark) })
+	}
+	return common
+}
+
+// draw gives a line for the header and one for each row.
+func (c *Comparison) draw() (lines []string, err error) {
+	var drawn strings.Builder
+	table := tablewriter.NewTable(&drawn,
+		tablewriter.WithRendition(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone}}),
+		tablewriter.WithHeaderAutoFormat(tw.Off),
+		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
+		tablewriter.WithAlignment(slices.Concat(tw.Alignment{tw.AlignLeft}, tw.MakeAlign(5, tw.AlignRight), tw.Alignment{tw.AlignLeft})),
+	)
+	table.Header("access", "old", "new", "change", "95% interval", "n", "verdict")
+	for _, row := range c.Rows {
+		if err := table.Append(row.cells()); err != nil {
+			return nil, err
+		}
+	}
+	if err := table.Render(); err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(drawn.String()) {
+		lines = append(lines, "  "+strings.TrimRight(line, " \n")+"\n")
+	}
+	return lines, nil
+}
+
+const unknown = "-"
+
+var verdictWords = map[Verdict]string{
+	faster: "faster", slower: "SLOWER", unclear: "unclear", tooFew: "too few repetitions", onlyOld: "only in OLD", onlyNew: "only in NEW",
+}
+
+func (r *Row) cells() []string {
+	change, interval, verdict := unknown, unknown, verdictWords[r.Verdict]
+	if r.Change != nil {
+		change = signed(*r.Change)
+	}
+	if r.CI95 != nil {
+		if interval = r.interval(); r.Basis == withinRun {
+			verdict += " (within-run)"
+		}
+	}
+	return []string{r.Access, r.Old.rate(), r.New.rate(), change, interval, r.Old.count() + "/" + r.New.count(), verdict}
+}
+
+func (f *Figures) rate() string {
+	if f == nil || f.Mean == nil {
+		return unknown
+	}
+	return units.Bytes(*f.Mean) + "/s"
+}
+
+func (f *Figures) count() string {
+	if f == nil {
+		return unknown
+	}
+	return strconv.Itoa(len(f.Samples))
+}
+
+func (r *Row) interval() string { return signed(r.CI95[0]) + " to " + signed(r.CI95[1]) }
+
+func signed(percent float64) string {
+	switch size := math.Abs(percent); {
+	case size >= 1e6:
+		return fmt.Sprintf("%+.0e%%", percent)
+	case size >= 99.95:
+		return fmt.Sprintf("%+.0f%%", percent)
+	}
+	return fmt.Sprintf("%+.1f%%", percent)
+}
