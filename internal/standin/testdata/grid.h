@@ -55,7 +55,8 @@ static void fiber_main(void) {
 
 static __attribute__((noinline)) void take_turn(struct grid *g) {
   if (_setjmp(g->scheduler)) return;
-  if (g->fibers[flat_index()].started++) _longjmp(g->fibers[flat_index()].resume, 1);
+  if (g->fibers[flat_index()].started) _longjmp(g->fibers[flat_index()].resume, 1);
+  g->fibers[flat_index()].started = 1;
   ucontext_t context;
   getcontext(&context);
   context.uc_stack = (stack_t){.ss_sp = g->stacks + (size_t)flat_index() * STACK, .ss_size = STACK};
