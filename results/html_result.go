@@ -56,7 +56,7 @@ func (p *Phase) setback() string {
 	return ""
 }
 
-func (r *htmlResult) storage() bool { return r.test.Settings.API != "null" }
+func (r *htmlResult) storage() bool { return r.test.Settings.API != "null" && r.path != "none" }
 
 func (r *htmlResult) point(x float64) chart.Point {
 	p := chart.Point{X: x, Y: r.Mean}
