@@ -6,6 +6,7 @@ import (
 	"errors"
 	"html/template"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -51,7 +52,11 @@ type htmlPage struct {
 
 func newHTMLPage(doc *Document) *htmlPage {
 	p := &htmlPage{Doc: doc, names: labels(doc.Tests), colours: map[string]int{}}
+	sequential := slices.ContainsFunc(doc.Tests, func(t Test) bool { return !t.Settings.Random })
 	for i := range doc.Tests {
+		if sequential && doc.Tests[i].Settings.Random {
+			p.names[i] += " -z"
+		}
 		for _, access := range []string{"write", "read"} {
 			if r := newHTMLResult(&doc.Tests[i], p.names[i], access); r.attempts > 0 {
 				p.results = append(p.results, r)

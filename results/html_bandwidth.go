@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -26,7 +27,11 @@ func (p *htmlPage) bandwidth() htmlSection {
 			s.Figures = append(s.Figures, p.bandwidthBy(d, g)...)
 		}
 	}
-	for _, g := range p.groups() {
+	groups := p.groups()
+	if len(s.Figures)%2 == 1 { // the access that has lines goes beside them
+		slices.SortStableFunc(groups, func(a, b htmlGroup) int { return cmp.Compare(len(b.results), len(a.results)) })
+	}
+	for _, g := range groups {
 		s.Figures = append(s.Figures, p.ranking(g))
 	}
 	return s
@@ -45,7 +50,7 @@ func (r *htmlResult) bar(label string) chart.Bar {
 
 func (p *htmlPage) ranking(g htmlGroup) htmlFigure {
 	const most = 10
-	f := htmlFigure{Title: g.title + ", fastest first"}
+	f := htmlFigure{Title: g.title + pick(len(g.results) > 1, ", fastest first", "")}
 	if len(g.results) > most {
 		f.Note = fmt.Sprintf("%d of %d tests: the fastest, the best of each path, and the one with the most IOPS.", most, len(g.results))
 	}
@@ -115,31 +120,45 @@ func htmlDimensions() []htmlDimension {
 	}
 }
 
-// bandwidthBy gives no figure unless some line has two points.
+// bandwidthBy gives no figure where it would be mostly lone points.
 func (p *htmlPage) bandwidthBy(d htmlDimension, g htmlGroup) []htmlFigure {
-	var values []int64
-	for _, r := range g.results {
-		values = append(values, d.value(&r.test.Settings))
+	values, ticks, ignored := d.axis(g.results)
+	lines, merged := d.lines(g.results, values, ignored...)
+	if len(lines) > htmlColours || d.option == "-t" && !htmlJoined(lines) {
+		lines, _ = d.lines(g.results, values, append(ignored, "-t", "--threads", "--iodepth")...)
+		merged = true
 	}
-	slices.Sort(values)
-	values = slices.Compact(values)
-	lines, merged := d.lines(g.results, values, d.option)
-	if len(lines) > htmlColours {
-		lines, merged = d.lines(g.results, values, "-t", "--threads", "--iodepth")
-	}
-	f := htmlFigure{Title: g.title + " by " + d.name, Note: pick(merged, "Each point is the fastest of the tests that share its line and "+d.name+".", "")}
+	f := htmlFigure{Title: g.title + " by " + d.name, Note: pick(merged, "Other options may differ along a line: each point is its fastest test.", "")}
 	if len(lines) > htmlColours {
 		f.Note = htmlJoin(" ", f.Note, fmt.Sprintf("The fastest %d of %d lines.", htmlColours, len(lines)))
 		lines = lines[:htmlColours]
 	}
-	if !slices.ContainsFunc(lines, func(line htmlLine) bool { return len(line.points) > 1 }) {
+	if !htmlJoined(lines) {
 		return nil
 	}
-	var ticks []string
-	for _, value := range values {
-		ticks = append(ticks, d.format(value))
-	}
 	return []htmlFigure{p.lines(f, chart.Categories(ticks).Named(d.name), htmlRates(lines), lines, true)}
+}
+
+// htmlJoined reports whether the lines have, on average, more than one and a half points.
+func htmlJoined(lines []htmlLine) bool { return 2*len(htmlPoints(lines)) > 3*len(lines) }
+
+// axis gives the values in order, their labels, and the options that these stand for. Where some
+// values were run only at random, as in a survey, their labels say so, and lines run through them.
+func (d htmlDimension) axis(results []*htmlResult) (values []int64, ticks, options []string) {
+	random, apart := map[int64]bool{}, true
+	for _, r := range results {
+		s := &r.test.Settings
+		if before, seen := random[d.value(s)]; seen && before != s.Random {
+			apart = false
+		}
+		random[d.value(s)] = s.Random
+	}
+	apart = apart && slices.ContainsFunc(results, func(r *htmlResult) bool { return !r.test.Settings.Random })
+	values = slices.Sorted(maps.Keys(random))
+	for _, value := range values {
+		ticks = append(ticks, d.format(value)+pick(apart && random[value], " random", ""))
+	}
+	return values, ticks, []string{d.option, pick(apart, "-z", "")}
 }
 
 // lines joins the results that differ only in the ignored options. Of several at one point it takes
@@ -197,7 +216,10 @@ func (s *Settings) htmlTraits(ignored []string) (traits []string) {
 	for _, option := range s.swept() {
 		traits = append(traits, pick(option[1] == "" || slices.Contains(ignored, option[0]), "", option[0]+" "+option[1]))
 	}
-	return append(traits, pick(s.Random, "random", "sequential"), pick(s.ODirect, "", "buffered"), pick(s.FilePerTask, "-F", ""),
+	if !slices.Contains(ignored, "-z") {
+		traits = append(traits, pick(s.Random, "random", "sequential"))
+	}
+	return append(traits, pick(s.ODirect, "", "buffered"), pick(s.FilePerTask, "-F", ""),
 		units.Plural(s.Ranks, "rank"), s.htmlLoad(), s.File)
 }
 

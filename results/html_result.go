@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gdsbench/internal/chart"
+	"gdsbench/internal/units"
 )
 
 // htmlResult is one access of one test.
@@ -14,7 +15,7 @@ type htmlResult struct {
 	name     string
 	attempts int
 	sound    []Phase
-	typical  *Phase // the sound phase of median bandwidth: percentiles and timelines cannot be averaged
+	typical  *Phase // the sound phase of median bandwidth, which stands for the test in plots of one phase
 	path     string
 	warnings htmlSet // codes
 }
@@ -85,6 +86,21 @@ func (r *htmlResult) mean(figure func(*Phase) *float64) *float64 {
 func (r *htmlResult) iops() *float64 { return r.mean(func(p *Phase) *float64 { return p.IOPS }) }
 func (r *htmlResult) cpu() *float64 {
 	return r.mean(func(p *Phase) *float64 { return p.CPUSecondsPerGiB })
+}
+
+// latency is the mean of the iterations' percentiles, as in a sweep's table.
+func (r *htmlResult) latency() (p50, p99 string) {
+	return known(r.mean((*Phase).htmlP50), units.Nanoseconds), known(r.mean((*Phase).htmlP99), units.Nanoseconds)
+}
+
+func (p *Phase) htmlP50() *float64 { return htmlMeasured(cmp.Or(p.Latency, new(Latency)).P50) }
+func (p *Phase) htmlP99() *float64 { return htmlMeasured(cmp.Or(p.Latency, new(Latency)).P99) }
+
+func htmlMeasured(ns int64) *float64 {
+	if ns <= 0 {
+		return nil
+	}
+	return new(float64(ns))
 }
 
 func (r *htmlResult) margin() string {

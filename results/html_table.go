@@ -41,7 +41,7 @@ func (p *htmlPage) Means() *htmlTable {
 	const most = 1000
 	t := &htmlTable{
 		Header: []string{"test", "access", "iterations", "bandwidth", "95% interval", "IOPS", "p50", "p99", "CPU/GiB", "path", "warnings"},
-		Note:   "Means over the iterations that ended well; the percentiles are the median iteration's. A dash is unknown.",
+		Note:   "Means over the iterations that ended well. A dash is unknown.",
 	}
 	all, next := 0, 0
 	for i := range p.Doc.Tests {
@@ -62,7 +62,7 @@ func (r *htmlResult) row() htmlRow {
 		row.Setback = "no iteration ended well"
 		return row
 	}
-	p50, p99 := r.typical.htmlLatency()
+	p50, p99 := r.latency()
 	row.Figures = []string{
 		strconv.Itoa(r.Iterations) + pick(r.attempts > r.Iterations, " of "+strconv.Itoa(r.attempts), ""), rate(r.Mean), htmlOrUnknown(r.margin()),
 		known(r.iops(), units.Count), p50, p99, known(r.cpu(), seconds),
@@ -92,21 +92,13 @@ func (t *Test) htmlPhaseRow(name string, index int) htmlRow {
 		After:  []string{htmlOrUnknown(p.DataPath), p.verdict(t.dataSize(index))},
 	}
 	if row.Setback = p.setback(); row.Setback == "" {
-		p50, p99 := p.htmlLatency()
 		row.Figures = []string{
-			rate(*p.BytesPerSecond), known(p.IOPS, units.Count), p50, p99, known(p.CPUSecondsPerGiB, seconds),
+			rate(*p.BytesPerSecond), known(p.IOPS, units.Count), known(p.htmlP50(), units.Nanoseconds), known(p.htmlP99(), units.Nanoseconds),
+			known(p.CPUSecondsPerGiB, seconds),
 			pick(p.Bytes > 0 || *p.BytesPerSecond == 0, units.Bytes(p.Bytes), unknown), pick(p.Seconds > 0, seconds(p.Seconds), unknown),
 		}
 	}
 	return row
-}
-
-func (p *Phase) htmlLatency() (p50, p99 string) {
-	if p.Latency == nil {
-		return unknown, unknown
-	}
-	format := func(ns int64) string { return pick(ns > 0, units.Nanoseconds(float64(ns)), unknown) }
-	return format(p.Latency.P50), format(p.Latency.P99)
 }
 
 func htmlOrUnknown(text string) string { return pick(text == "", unknown, text) }

@@ -56,12 +56,14 @@ func pageSays(t *testing.T, page, section string, texts ...string) {
 
 func TestPageOfOneTest(t *testing.T) {
 	test := pageTest("cufile", "bounce", 1<<20, 1, 100, 200, 600)
+	test.Phases[2].Latency.P99 = 4900
 	test.Warnings = []Warning{{"buffered", "from the set-up"}}
 	test.Phases[1].Warnings = []Warning{{"cached_read", "from the cache"}}
 	page := pageOf(t, &Document{Status: OK, Tests: []Test{test}, Command: []string{"gdsbench", "-o", "it's here"}})
 	pageSays(t, page, "verdict", "Reads ran at 300 MiB/s ± 657 MiB/s.", "not GPU Direct", "never reached storage")
 	pageSays(t, page, "warnings", "buffered from the set-up set-up", "cached_read from the cache read")
 	pageSays(t, page, "bandwidth", "read · 1 MiB · bounce, cached_read 300 MiB/s", "By iteration")
+	pageSays(t, page, "headline", "± 657 MiB/s over 3 iterations", "p50 2 us p99 4.30 us")
 	pageSays(t, page, "latency", "p99.9", "iteration 2")
 	pageSays(t, page, "time", "Read throughput", "600 MiB/s", "2 s")
 	pageSays(t, page, "environment", `gdsbench -o 'it'\''s here'`, "transfer_size 1m")
@@ -104,6 +106,22 @@ func TestPageJoinsDepthsAndThreads(t *testing.T) {
 		}
 	}
 	pageSays(t, pageOf(t, doc), "bandwidth", "Read by threads", "Read by queue depth", "--threads 2 · host --threads 1 · host", "no error bars", "not: transfer size")
+}
+
+func TestPageOfASurvey(t *testing.T) {
+	doc := &Document{Status: OK, Verdict: []string{"To repeat it:", "gdsbench -r"}, Survey: &Survey{Command: new("gdsbench -r")}}
+	for _, path := range []string{"staged", "bounce"} {
+		for _, c := range [][2]int{{1 << 20, 1}, {4 << 20, 4}, {4096, 1}, {4096, 32}} {
+			test := pageTest(path, path, int64(c[0]), 4, float64(c[1]))
+			test.Settings.IODepth, test.Settings.Random = c[1], c[0] == 4096
+			doc.Tests = append(doc.Tests, test)
+		}
+	}
+	page := pageOf(t, doc)
+	pageSays(t, page, "bandwidth", "4 KiB random 1 MiB 4 MiB", "-a staged · staged -a bounce · bounce Other options may differ", "--iodepth 32 -z", "not: by queue depth")
+	if !strings.Contains(page, "<pre>gdsbench -r</pre>") {
+		t.Error("the command is not set apart")
+	}
 }
 
 func TestPageKeepsSetbacksFromResults(t *testing.T) {

@@ -65,11 +65,25 @@ func (p *htmlPage) place(test int, what string) string {
 	return what + pick(p.oneTest(), "", " of "+p.names[test])
 }
 
+type htmlSentence struct {
+	Text    string
+	Command bool
+}
+
 // Verdict is the document's, or else what its results show.
-func (p *htmlPage) Verdict() (sentences []string) {
-	if len(p.Doc.Verdict) > 0 {
-		return p.Doc.Verdict
+func (p *htmlPage) Verdict() (sentences []htmlSentence) {
+	texts := p.Doc.Verdict
+	if len(texts) == 0 {
+		texts = p.findings()
 	}
+	survey := p.Doc.Survey
+	for _, text := range texts {
+		sentences = append(sentences, htmlSentence{text, survey != nil && survey.Command != nil && *survey.Command == text})
+	}
+	return sentences
+}
+
+func (p *htmlPage) findings() (sentences []string) {
 	groups := p.mainGroups()
 	if len(groups) == 0 {
 		return []string{"There is no result: no timed phase ended well."}
@@ -138,7 +152,7 @@ type htmlTile struct {
 func (p *htmlPage) Tiles() (tiles []htmlTile) {
 	for _, g := range p.mainGroups() {
 		r := g.results[0]
-		p50, p99 := r.typical.htmlLatency()
+		p50, p99 := r.latency()
 		tiles = append(tiles, htmlTile{
 			Title: pick(len(g.results) == 1, g.title, "Fastest "+strings.ToLower(g.title)), Value: rate(r.Mean),
 			Margin: htmlJoin(" over ", r.margin(), units.Plural(r.Iterations, "iteration")),

@@ -46,8 +46,8 @@ func TestReportRefusals(t *testing.T) {
 	for line, text := range map[string]string{
 		"":                          "one result file",
 		"r.json old.html":           "one result file",
-		"r.json --htm x":            "unknown flag: --htm",
-		"r.json -html x":            "-tml",
+		"r.json --htm x":            "Did you mean --html?",
+		"r.json -html x":            "Did you mean --html?",
 		"r.json --html=":            "expected a file name",
 		"r.json --html no/x":        "cannot write --html",
 		"r.json --html x --csv x":   "two results",

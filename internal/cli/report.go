@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -81,7 +82,7 @@ func parseReport(args []string) (input string, wanted []options.Output, err erro
 		})
 	}
 	if err := flags.Parse(args); err != nil {
-		return "", nil, fault.New(fault.Usage, "%w", err).Advise(seeHelp)
+		return "", nil, fault.New(fault.Usage, "%w", err).Advise("%s%s", suggestForm(err), seeHelp)
 	}
 	if *help {
 		return "", nil, pflag.ErrHelp
@@ -95,6 +96,18 @@ func parseReport(args []string) (input string, wanted []options.Output, err erro
 		}
 	}
 	return flags.Arg(0), wanted, nil
+}
+
+func suggestForm(err error) string {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return ""
+	}
+	word := cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName())
+	if nearest := options.Nearest(word, []string{"html", "csv", "json", "help"}); nearest != "" {
+		return "Did you mean --" + nearest + "? "
+	}
+	return ""
 }
 
 // recall repeats the run's warnings, and how it ended, which the exit status of report does not show.
