@@ -1,23 +1,21 @@
 package cufile
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-
-	"golang.org/x/sys/unix"
+	"sync"
 
 	"gdsbench/backend/internal/gpudirect"
-	"gdsbench/internal/host"
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/diagnosis"
+	"gdsbench/internal/sysfs"
 )
 
 // Explain gives the likely cause of an error, where this host shows one.
 func (d *Driver) Explain(code gpudirect.Code, path string) string {
-	switch code {
-	case gpudirect.CodeNotInitialised:
+	switch {
+	case code == gpudirect.CodeNotInitialised:
 		return d.Obstacle()
-	case gpudirect.CodeNotRegistered:
-		if cause := whyRefused(path); cause != "" {
+	case code == gpudirect.CodeNotRegistered && path != "":
+		if cause := diagnosis.New(sysfs.System, diagnosis.Locate(path), gpuruntime.NVIDIA).Refusal(); cause != "" {
 			return cause
 		}
 	}
@@ -27,31 +25,13 @@ func (d *Driver) Explain(code gpudirect.Code, path string) string {
 	return ""
 }
 
-// whyRefused looks for the usual reasons why cuFile will not register a file even to bounce it.
-func whyRefused(path string) string {
-	var stat unix.Stat_t
-	if unix.Stat(path, &stat) != nil {
-		return ""
-	}
-	major, minor := unix.Major(stat.Dev), unix.Minor(stat.Dev)
-	if major == 0 {
-		return fmt.Sprintf("cuFile does not accept this %s mount. Use ext4, XFS or a network file system that it lists; -a posix --memory gpu works on any.",
-			host.FileSystemOf(path).Type)
-	}
-	if _, err := os.Stat(fmt.Sprintf("/run/udev/data/b%d:%d", major, minor)); err == nil {
-		return ""
-	}
-	device := fmt.Sprintf("device %d:%d", major, minor)
-	if link, err := os.Readlink(fmt.Sprintf("/sys/dev/block/%d:%d", major, minor)); err == nil {
-		device = "/dev/" + filepath.Base(link)
-	}
-	return fmt.Sprintf("cuFile found no udev record for %s. In a container, mount /run/udev read-only.", device)
-}
-
 // Obstacle says what keeps data from going directly.
-func (*Driver) Obstacle() string {
-	if _, err := os.Stat("/proc/driver/nvidia-fs"); err != nil {
-		return "The nvidia-fs kernel module is missing. Install and load it (modprobe nvidia_fs), or on Linux 6.2 or later turn on use_pci_p2pdma in cufile.json."
+func (*Driver) Obstacle() string { return hostObstacle() }
+
+// Every phase that bounces asks, and the answer may take a pass over the kernel's symbols.
+var hostObstacle = sync.OnceValue(func() string {
+	if found := diagnosis.New(sysfs.System, diagnosis.Place{}, gpuruntime.NVIDIA).NVIDIAPeerDMA().Obstacles(); len(found) > 0 {
+		return found[0].String()
 	}
-	return "nvidia-fs is loaded. Check with `gdscheck -p` that it supports this storage, and use O_DIRECT and a -t that is a multiple of 4k."
-}
+	return "Use O_DIRECT and a -t that is a multiple of 4k. `gdsbench doctor PATH` checks the storage, and `gdscheck -p` cuFile's own view."
+})

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"gdsbench/backend"
+	"gdsbench/internal/catalog"
+	"gdsbench/internal/doctor"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/group"
+	"gdsbench/internal/host"
+	"gdsbench/internal/mpi"
+	"gdsbench/internal/output"
+	"gdsbench/internal/prose"
+	"gdsbench/internal/sysfs"
+	"gdsbench/internal/target"
+)
+
+func init() { subcommands["doctor"] = doctorCommand }
+
+const doctorHelp = `Examples
+  gdsbench doctor /data                     can data go directly between /data and each GPU?
+  gdsbench doctor /data --require-direct    the same as a check for a script
+  mpirun -N 1 gdsbench doctor /data         every host of a job
+
+doctor [PATH] checks drivers, libraries, the file system, the devices under it and the PCIe layout,
+tries a small transfer to each GPU, and names the first thing to fix. It changes no setting and
+needs no root. PATH is a directory (default .), a file or a block device. Only a scratch file is
+written, and then removed.
+
+  --json FILE       write the report as JSON; - is standard output
+  --require-direct  forbid bouncing, and exit 4 unless the transfer to every GPU was direct
+  -h, --help        print this text
+`
+
+type doctorRequest struct {
+	path                string
+	json                []string
+	requireDirect, help bool
+}
+
+func parseDoctor(args []string) (r doctorRequest, err error) {
+	const seeHelp = "gdsbench doctor --help lists the options."
+	flags := pflag.NewFlagSet("doctor", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringArrayVar(&r.json, "json", nil, "")
+	flags.BoolVar(&r.requireDirect, "require-direct", false, "")
+	flags.BoolVarP(&r.help, "help", "h", false, "")
+	if err := flags.Parse(args); err != nil {
+		return r, fault.New(fault.Usage, "%s", prose.Printable(err.Error())).Advise(seeHelp)
+	}
+	r.path = cmp.Or(flags.Arg(0), ".")
+	switch {
+	case flags.NArg() > 1:
+		return r, fault.New(fault.Usage, "unexpected argument %q", flags.Arg(1)).Advise("doctor takes one path at a time.")
+	case slices.Contains(flags.Args(), ""), slices.Contains(r.json, ""):
+		return r, fault.New(fault.Usage, "a path is empty").Advise(seeHelp)
+	case slices.ContainsFunc(r.json, func(file string) bool { return file != "-" && target.Same(file, r.path) }):
+		return r, fault.New(fault.Usage, "the report would replace %q, which is to be examined", r.path).Advise("Give --json a file of its own.")
+	}
+	return r, nil
+}
+
+func doctorCommand(args []string, stdout, stderr io.Writer) int {
+	launch := mpi.Detect()
+	request, err := parseDoctor(args[2:])
+	if err == nil && request.help {
+		if launch.Rank == 0 {
+			_, err = io.WriteString(stdout, doctorHelp)
+		}
+		return finish(stderr, err)
+	}
+	j, joinErr := join(launch, stderr)
+	if joinErr != nil {
+		return failToJoin(launch, stderr, joinErr)
+	}
+	if !j.leads() {
+		stdout, stderr, request.json = io.Discard, io.Discard, nil
+	}
+	if err = cmp.Or(group.Announce(j, err, 0), group.Agree(j, err)); err == nil {
+		err = j.diagnose(request, args, stdout, stderr)
+	}
+	status := finish(stderr, err)
+	j.leave(status)
+	return status
+}
+
+func (j job) diagnose(request doctorRequest, args []string, stdout, stderr io.Writer) error {
+	outputs, err := output.NewPair(request.json, stdout, stderr)
+	if err := group.Announce(j, err, 0); err != nil {
+		return err
+	}
+	started := time.Now()
+	var libraries catalog.Catalog
+	d := &doctor.Doctor{
+		Root: sysfs.System, Open: libraries.Open, Backends: catalog.Backends(), RequireDirect: request.requireDirect,
+		Patience: time.Minute, MPI: j.mpiLibrary,
+	}
+	ctx, stopWatching := watchSignals(stderr, d.Abandon)
+	defer stopWatching()
+
+	var own []doctor.Host
+	if j.speaksForHost() {
+		if own = append(own, d.Examine(ctx, request.path)); !d.Hung() {
+			_ = libraries.Close() // the answer stands without it
+		}
+	}
+	hosts := slices.Concat(group.Collect(j, own)...)
+	if err := group.Agree(j, context.Cause(ctx)); err != nil {
+		return err
+	}
+	if j.leads() {
+		report := doctor.NewReport(tool(), args, started, hosts)
+		if err = outputs.Deliver(report.WriteText, report.WriteJSON); err == nil && request.requireDirect && report.Direct != doctor.Yes {
+			err = fault.New(fault.CheckUnmet, "--require-direct is not met: the answer is %q", report.Direct)
+		}
+	}
+	return group.Announce(j, err, 0)
+}
+
+// speaksForHost picks the first rank of each host.
+func (j job) speaksForHost() bool {
+	name := host.Identify().Name
+	return slices.Index(group.Share(j, group.Collect(j, name), 0), name) == j.Rank()
+}
+
+func (j job) mpiLibrary() (l backend.Library, err error) {
+	switch {
+	case len(j.libraries) > 0:
+		return j.libraries[0], nil
+	case mpi.Disabled():
+		return l, errors.New(mpi.Override + " turns MPI off")
+	}
+	l.Name = "MPI"
+	l.Version, l.Path, err = mpi.Installed()
+	return l, err
+}

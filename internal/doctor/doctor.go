@@ -1,0 +1,163 @@
+// Package doctor answers whether a machine moves data directly between a path and its GPUs. It checks what
+// the machine shows, and then tries.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"gdsbench/backend"
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/catalog"
+	"gdsbench/internal/diagnosis"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/host"
+	"gdsbench/internal/options"
+	"gdsbench/internal/run"
+	"gdsbench/internal/sysfs"
+	"gdsbench/results"
+)
+
+// Doctor examines one host.
+type Doctor struct {
+	Root          sysfs.Root
+	Open          func(*options.Test) (catalog.Opened, error)
+	Backends      []string // of this build
+	RequireDirect bool     // forbid the library to bounce
+	Patience      time.Duration
+	MPI           func() (backend.Library, error)
+
+	current atomic.Pointer[run.Runner]
+	hung    bool
+}
+
+// Hung reports whether a transfer was given up. Its library must then be left as it is.
+func (d *Doctor) Hung() bool { return d.hung }
+
+// Examine ends early if ctx is cancelled, and its result is then incomplete.
+func (d *Doctor) Examine(ctx context.Context, path string) Host {
+	id := host.Identify()
+	h := Host{Name: id.Name, Kernel: id.Kernel, Arch: id.Arch, Path: path, GPUs: []GPU{}, Libraries: []results.Library{}}
+	if directory, err := os.Getwd(); err == nil && path == "." {
+		h.Path = directory
+	}
+	opened, gpuErr := d.open(staging)
+	m := d.machine(path, opened.GPUs)
+	h.describe(m, opened.GPUs)
+	// The settings are read before the library is opened, which changes them under --require-direct.
+	h.Checks = append(m.Examine(), d.gpuFindings(m, opened.GPUs, gpuErr)...)
+	hasLibrary := opened.GPUs != nil && d.openLibrary(&h, opened.GPUs)
+
+	s := chooseSite(path)
+	h.Checks = append(h.Checks, s.finding)
+	if s.file != "" {
+		h.HostTransfer = new(d.try(ctx, s, nil))
+	}
+	for i := range h.GPUs {
+		gpu := &h.GPUs[i]
+		switch {
+		case gpu.Index == nil && d.builtFor(m.Vendor):
+			gpu.Direct = No
+		case gpu.Index != nil && h.HostTransfer != nil && h.HostTransfer.err == nil && !d.stopped(ctx):
+			gpu.Transfers = d.tryGPU(ctx, s, *gpu.Index, hasLibrary)
+			gpu.Direct = answer(gpu.Transfers)
+		}
+	}
+	// MPI comes last, since some of its libraries hook memory allocation as they load.
+	h.Checks = append(h.Checks, ringFinding(d.Root), d.mpiFinding(&h))
+	h.conclude(s, d.builtFor(gpuruntime.NVIDIA) || d.builtFor(gpuruntime.AMD))
+	return h
+}
+
+func (d *Doctor) open(flags []string) (catalog.Opened, error) {
+	test, err := parse(flags...)
+	if err != nil {
+		return catalog.Opened{}, err
+	}
+	return d.Open(test)
+}
+
+var apis = map[gpuruntime.Vendor]options.API{gpuruntime.NVIDIA: options.CuFile, gpuruntime.AMD: options.HipFile}
+
+func (d *Doctor) builtFor(vendor gpuruntime.Vendor) bool {
+	return slices.Contains(d.Backends, string(apis[vendor]))
+}
+
+// machine has the runtime's GPUs, or without one those on the PCI bus.
+func (d *Doctor) machine(path string, gpus *gpuruntime.Runtime) *diagnosis.Machine {
+	if gpus == nil {
+		return diagnosis.New(d.Root, diagnosis.Locate(path), "")
+	}
+	m := diagnosis.New(d.Root, diagnosis.Locate(path), gpus.Vendor)
+	m.GPUs = nil
+	for _, device := range gpus.Devices {
+		m.GPUs = append(m.GPUs, diagnosis.Unit{Name: fmt.Sprint("GPU ", device.Index), PCI: d.Root.PCI(device.PCI)})
+	}
+	return m
+}
+
+func (h *Host) describe(m *diagnosis.Machine, gpus *gpuruntime.Runtime) {
+	if h.Device = m.Stack; m.Place.FileSystem.Type != "" {
+		h.FileSystem = new(results.FileSystem(m.Place.FileSystem))
+	}
+	for i, unit := range m.GPUs {
+		gpu := GPU{Direct: Unknown, Transfers: []Transfer{}, PCI: unit.PCI, Routes: []Route{}}
+		if gpus != nil {
+			device := gpus.Devices[i]
+			gpu.Index, gpu.Name, gpu.Address = &device.Index, &device.Name, device.PCI
+		} else {
+			gpu.Address = unit.PCI.Address
+		}
+		for _, peer := range m.Peers() {
+			gpu.Routes = append(gpu.Routes, Route{peer.Name, sysfs.Between(unit.PCI, peer.PCI)})
+		}
+		h.GPUs = append(h.GPUs, gpu)
+	}
+}
+
+// openLibrary reports whether the vendor's library could be loaded.
+func (d *Doctor) openLibrary(h *Host, gpus *gpuruntime.Runtime) bool {
+	names := []string{h.addLibrary(backend.Library{Name: gpus.Name, Version: gpus.Version, Path: gpus.Path})}
+	opened, err := d.open(d.throughLibrary())
+	if err == nil {
+		for _, l := range opened.Backend.Libraries() {
+			names = append(names, h.addLibrary(l))
+		}
+	}
+	h.Checks = append(h.Checks, diagnosis.Library.Is(diagnosis.OK, "%s.", strings.Join(names, ", ")))
+	if err != nil {
+		h.Checks = append(h.Checks, failure(diagnosis.Library, diagnosis.Blocks, err))
+	}
+	return err == nil
+}
+
+// addLibrary lists a library, and gives its description.
+func (h *Host) addLibrary(l backend.Library) string {
+	listed, text := results.Library{Name: l.Name, Path: l.Path}, l.Name+" of an unknown version"
+	if l.Version != "" {
+		listed.Version, text = &l.Version, l.Name+" "+l.Version
+	}
+	h.Libraries = append(h.Libraries, listed)
+	return text + " (" + filepath.Clean(l.Path) + ")"
+}
+
+func failure(check diagnosis.Check, status diagnosis.Status, err error) diagnosis.Finding {
+	return check.Is(status, "%s", sentence(err.Error())).Advise("%s", sentence(fault.Remedy(err)))
+}
+
+// sentence turns an error's text into a sentence. Names that start with a small letter keep it.
+func sentence(text string) string {
+	if text = strings.Join(strings.Fields(text), " "); text == "" {
+		return ""
+	}
+	if word, _, _ := strings.Cut(text, " "); strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" && word != "gdsbench" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}

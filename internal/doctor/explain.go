@@ -1,0 +1,60 @@
+package doctor
+
+import (
+	"slices"
+	"strings"
+
+	"gdsbench/gpuruntime"
+	"gdsbench/internal/diagnosis"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/host"
+	"gdsbench/internal/options"
+	"gdsbench/internal/prose"
+	"gdsbench/results"
+)
+
+// Explain adds this host's obstacles to the error of a run that failed in a vendor's library or did not
+// meet --require-direct. Any other error stays as it is.
+func Explain(err error, doc *results.Document) error {
+	if status := fault.StatusOf(err); status != fault.Failure && status != fault.CheckUnmet {
+		return err
+	}
+	for i := range slices.Backward(doc.Tests) {
+		if s := &doc.Tests[i].Settings; s.API != "" && options.API(s.API).GPUDirect() {
+			path, _, _ := strings.Cut(s.File, "@")
+			return withObstacles(err, diagnosis.Obstacles(path, vendorOf(doc, options.API(s.API))))
+		}
+	}
+	return err
+}
+
+// vendorOf goes by the runtime, since hipFile has a build for NVIDIA.
+func vendorOf(doc *results.Document, api options.API) gpuruntime.Vendor {
+	for i := range doc.Hosts {
+		for _, l := range doc.Hosts[i].Libraries {
+			if vendor := runtimes[l.Name]; vendor != "" {
+				return vendor
+			}
+		}
+	}
+	if api == options.CuFile {
+		return gpuruntime.NVIDIA
+	}
+	return ""
+}
+
+var runtimes = map[string]gpuruntime.Vendor{"CUDA": gpuruntime.NVIDIA, "HIP": gpuruntime.AMD}
+
+func withObstacles(err error, obstacles diagnosis.Findings) error {
+	remedy := fault.Remedy(err)
+	obstacles = slices.DeleteFunc(obstacles, func(f diagnosis.Finding) bool { return strings.Contains(remedy, f.Message) })
+	if len(obstacles) == 0 {
+		return err
+	}
+	// Lines are wrapped with the indent that a remedy gets when it is printed.
+	text := prose.Wrap("  ", "In the way of a direct path on "+host.Identify().Name+" (gdsbench doctor has more):")
+	for _, f := range obstacles {
+		text += prose.Wrap("  - ", f.String())
+	}
+	return fault.New(fault.StatusOf(err), "%w", err).Advise("%s", strings.TrimSpace(remedy+strings.ReplaceAll("\n"+text, "\n  ", "\n")))
+}

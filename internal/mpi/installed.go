@@ -1,0 +1,12 @@
+package mpi
+
+// Installed describes the library that a launcher's ranks would most likely load. It does not start
+// it, which outside a launcher can hang or end the process.
+func Installed() (version, path string, err error) {
+	defer guardSignals()()
+	w, err := load(Launch{families: []family{openMPI, mpich, standardABI}})
+	if err != nil {
+		return "", "", err
+	}
+	return w.Version, w.Path, nil
+}

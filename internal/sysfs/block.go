@@ -1,0 +1,154 @@
+package sysfs
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind is what a block device is.
+type Kind string
+
+// The kinds. Other is a disk of any other driver.
+const (
+	Partition Kind = "partition"
+	RAID      Kind = "md"
+	LVM       Kind = "lvm"
+	Crypt     Kind = "dm-crypt"
+	Multipath Kind = "dm-multipath"
+	Mapper    Kind = "device-mapper"
+	Loop      Kind = "loop"
+	NVMe      Kind = "nvme"
+	SCSI      Kind = "scsi"
+	Virtio    Kind = "virtio"
+	Memory    Kind = "memory"
+	Other     Kind = "other"
+)
+
+// Block is a block device, and all that lies under it.
+type Block struct {
+	Name   string `json:"name"`
+	Number string `json:"number"` // major:minor
+	Kind   Kind   `json:"kind"`
+	// Detail is an array's level, a mapping's name, a loop's file or a disk's model.
+	Detail string `json:"detail,omitempty"`
+	// Multipath is set for an NVMe namespace that is reached through the kernel's multipath layer, even
+	// if there is only one path.
+	Multipath   bool         `json:"multipath,omitempty"`
+	Controllers []Controller `json:"controllers,omitempty"`
+	Under       []*Block     `json:"under,omitempty"`
+}
+
+// Controller is what moves a disk's or a network's data.
+type Controller struct {
+	Name      string `json:"name"`
+	Transport string `json:"transport,omitempty"` // for NVMe: pcie, rdma, tcp, fc or loop
+	PCI       *PCI   `json:"pci"`
+}
+
+// Block finds a device by its major:minor, or gives nil.
+func (r Root) Block(number string) *Block {
+	if number == "" {
+		return nil
+	}
+	return r.block(r.resolve("sys/dev/block", number), nil)
+}
+
+func (r Root) block(directory string, above []string) *Block {
+	if directory == "" || slices.Contains(above, directory) {
+		return nil
+	}
+	b := &Block{Name: filepath.Base(directory), Number: r.Text(directory, "dev")}
+	r.identify(b, directory)
+	var under []string
+	if b.Kind == Partition {
+		under = append(under, filepath.Dir(directory))
+	}
+	for _, name := range r.List(directory, "slaves") {
+		under = append(under, r.resolve(directory, "slaves", name))
+	}
+	for _, next := range under {
+		if member := r.block(next, append(above, directory)); member != nil {
+			b.Under = append(b.Under, member)
+		}
+	}
+	return b
+}
+
+// The first word of a mapping's UUID names the program that made it.
+var mappers = map[string]Kind{"LVM": LVM, "CRYPT": Crypt, "mpath": Multipath}
+
+var (
+	nvmeController = regexp.MustCompile(`^nvme\d+$`)
+	diskNames      = regexp.MustCompile(`^(?:(sd)[a-z]+|(vd)[a-z]+|(loop|z?ram|pmem)\d+)$`)
+	disks          = map[string]Kind{"sd": SCSI, "vd": Virtio, "loop": Loop, "ram": Memory, "zram": Memory, "pmem": Memory}
+)
+
+func (r Root) identify(b *Block, directory string) {
+	parent := filepath.Dir(directory)
+	switch {
+	case r.Has(directory, "partition"):
+		b.Kind = Partition
+	case r.Has(directory, "md"):
+		b.Kind, b.Detail = RAID, r.Text(directory, "md/level")
+	case r.Has(directory, "dm"):
+		b.Kind, b.Detail = Mapper, r.Text(directory, "dm/name")
+		if maker, _, _ := strings.Cut(r.Text(directory, "dm/uuid"), "-"); mappers[maker] != "" {
+			b.Kind = mappers[maker]
+		}
+	case nvmeController.MatchString(filepath.Base(parent)):
+		b.Kind, b.Detail, b.Controllers = NVMe, r.Text(parent, "model"), []Controller{r.nvme(parent)}
+	case strings.HasPrefix(filepath.Base(parent), "nvme-subsys"):
+		b.Kind, b.Detail, b.Multipath = NVMe, r.Text(parent, "model"), true
+		for _, name := range r.List(parent) {
+			if nvmeController.MatchString(name) {
+				b.Controllers = append(b.Controllers, r.nvme(r.resolve(parent, name)))
+			}
+		}
+	default:
+		b.Kind, b.Detail = Other, r.Text(directory, "device/model")+r.Text(directory, "loop/backing_file")
+		if match := diskNames.FindStringSubmatch(b.Name); match != nil {
+			b.Kind = disks[strings.Join(match[1:], "")]
+		}
+		if pci := r.pciOf(directory); pci != nil {
+			b.Controllers = []Controller{{Name: b.Name, PCI: pci}}
+		}
+	}
+}
+
+func (r Root) nvme(directory string) Controller {
+	return Controller{Name: filepath.Base(directory), Transport: r.Text(directory, "transport"), PCI: r.pciOf(directory)}
+}
+
+// All gives b and everything under it, each once, from the top down.
+func (b *Block) All() (all []*Block) {
+	if b == nil {
+		return nil
+	}
+	all = append(all, b)
+	for _, member := range b.Under {
+		for _, next := range member.All() {
+			if !slices.ContainsFunc(all, func(have *Block) bool { return have.Name == next.Name }) {
+				all = append(all, next)
+			}
+		}
+	}
+	return all
+}
+
+// Udev gives the properties in udev's record of a block device, or nil if there is none.
+func (r Root) Udev(number string) map[string]string {
+	file := "run/udev/data/b" + number
+	if !r.Has(file) {
+		return nil
+	}
+	properties := map[string]string{}
+	for line := range strings.Lines(r.Text(file)) {
+		if property, found := strings.CutPrefix(strings.TrimSpace(line), "E:"); found {
+			name, value, _ := strings.Cut(property, "=")
+			properties[name] = value
+		}
+	}
+	return properties
+}

@@ -1,0 +1,167 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"gdsbench/internal/doctor"
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+)
+
+func (p *process) doctorReport() (report doctor.Report) {
+	p.Helper()
+	if err := json.Unmarshal(p.stdout.Bytes(), &report); err != nil || report.Kind != "doctor" || report.Schema != 1 {
+		p.Fatalf("not doctor's report (%v):\n%s", err, &p.stdout)
+	}
+	return report
+}
+
+// examined runs doctor on one host. The text goes to standard error, and must hold the parts however it is wrapped.
+func (s shell) examined(status int, line string, parts ...string) doctor.Host {
+	s.Helper()
+	p := s.with("GDSBENCH_MPI_LIBRARY=none").start("doctor --json - " + line).exits(status)
+	for _, part := range parts {
+		if !strings.Contains(strings.Join(strings.Fields(p.stderr.String()), " "), part) {
+			s.Errorf("%s: want %q in\n%s", line, part, &p.stderr)
+		}
+	}
+	return p.doctorReport().Hosts[0]
+}
+
+// trials gives the answer, and the path of each transfer to the last GPU.
+func trials(h doctor.Host) string {
+	text := string(h.Direct)
+	for _, t := range h.GPUs[len(h.GPUs)-1].Transfers {
+		if t.DataPath == nil {
+			text += " failed"
+		} else {
+			text += " " + string(*t.DataPath)
+		}
+	}
+	return text
+}
+
+func TestGPUDoctorAgreesWithARun(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		h := s.examined(0, "")
+		transfer := h.GPUs[0].Transfers[0]
+		read := s.ok("--gpuDirect --gpus 0 -b 4m").Phases[1]
+		equal(t, "read", fmt.Sprint(transfer.Phases[1].DataPath, transfer.VerifiedBytes), fmt.Sprint(read.DataPath, 4*mib))
+		equal(t, "something to fix", h.Direct == doctor.Yes || h.FirstFix != nil, true)
+		s.holds()
+	})
+}
+
+func TestDoctorReportsTheObservedPath(t *testing.T) {
+	for _, c := range []struct {
+		machine      standin.Machine
+		env, options string
+		status       int
+		want, says   string
+	}{
+		{standin.NVIDIA, "STANDIN_PATH=nvfs", "--require-direct", 0, "yes direct", "Yes: data moves directly"},
+		{standin.NVIDIA, "STANDIN_PATH=reads", "", 0, "no mixed", "direct read of 4 MiB, checked"},
+		{standin.NVIDIA, "STANDIN_PATH=bounce", "--require-direct", 4, "no failed staged", "error 5001"},
+		{standin.NVIDIA, "STANDIN_FAIL_HANDLE=5027", "", 0, "no failed staged", "error 5027"},
+		{standin.NVIDIA, "GDSBENCH_CUFILE_LIBRARY=/nonexistent.so", "", 0, "no staged", "Fix first Cannot load cuFile"},
+		{standin.NVIDIA, "STANDIN_PATH=nvfs STANDIN_DROP=1", "", 0, "no direct staged", "Fix first Through cufile, GPU 0 got wrong data"},
+		{standin.NVIDIA, "STANDIN_PATH=nvfs CUFILE_FORCE_COMPAT_MODE=true", "", 0, "no bounce", "Fix first CUFILE_FORCE_COMPAT_MODE"},
+		{standin.NVIDIA, "STANDIN_GPU_MIB_TAKEN=1024", "", 0, "unknown failed failed", "out of memory"},
+		{standin.OldNVIDIA, "STANDIN_PATH=nvfs", "--require-direct", 4, "unknown unverified staged", "keeps no counters"},
+		{standin.OldAMD, "STANDIN_PATH=nvfs", "", 0, "unknown unverified", "--require-direct gives the proof"},
+		{standin.OldAMD, "STANDIN_PATH=nvfs", "--require-direct", 0, "yes direct", "hipFile 0.2.0"},
+	} {
+		s := newShell(t).on(c.machine).with(strings.Fields("STANDIN_GPUS=1 " + c.env)...)
+		equal(t, c.env+" "+c.options, trials(s.examined(c.status, c.options, c.says)), c.want)
+		s.holds()
+	}
+}
+
+func TestDoctorWithoutGPUOrRoot(t *testing.T) {
+	s := newShell(t).unprivileged()
+	text := s.start("doctor --json r.json").exits(0).stdout.String()
+	equal(t, text, strings.HasPrefix(text, "No: ") && strings.Contains(text, "read of 4 MiB, checked") && json.Valid(s.read("r.json")), true)
+	for line := range strings.Lines(text + s.start("doctor -h").exits(0).stdout.String()) {
+		equal(t, line, utf8.RuneCountInString(line) <= 101 || strings.Contains(line, "/"), true)
+	}
+	s.examined(4, "--require-direct", "--require-direct is not met")
+	s.holds("r.json")
+	s.tags = "none"
+	equal(t, "a build without GPUs", s.on(standin.NVIDIA).examined(0, "", "leaves out").Direct, doctor.Unknown)
+}
+
+func TestDoctorWritesOnlyItsScratchFile(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_PATH=nvfs", "STANDIN_GPUS=1").unprivileged()
+	data := strings.Repeat("precious", 1500)
+	testenv.Must(t, os.Mkdir(s.path("a@b"), 0o755))
+	s.write("a@b/data", data)
+	s.write("a@b/empty", "")
+	s.write("mine", data)
+	testenv.Must(t, os.Chmod(s.path("a@b"), 0o555))
+	t.Cleanup(func() { testenv.Must(t, os.Chmod(s.path("a@b"), 0o755)) })
+
+	equal(t, "beside a file", s.examined(0, "mine").GPUs[0].Transfers[0].VerifiedBytes, 4*mib)
+	for _, path := range []string{"a@b", "a@b/data"} {
+		transfer := s.examined(0, path, "Yes: ", "Only reading was tried").GPUs[0].Transfers[0]
+		equal(t, path, fmt.Sprint(len(transfer.Phases), transfer.Phases[0].Bytes, transfer.VerifiedBytes), "1 8192 0")
+	}
+	for path, says := range map[string]string{"a@b/empty": "less than the 4 KiB", "gone/away": "gone/away does not exist", "/dev/null": "not a directory"} {
+		equal(t, path, trials(s.examined(4, path+" --require-direct", says)), "unknown")
+	}
+	s.fails(2, "doctor mine --json ./mine", "would replace")
+	s.fails(2, "doctor --json gone/r.json", "cannot write --json")
+	s.fails(2, "doctor a b", "one path")
+	s.fails(2, "doctor --jsno", "unknown flag")
+	equal(t, "files", string(s.read("mine"))+string(s.read("a@b/data")), data+data)
+	s.holds("a@b", "mine")
+}
+
+func TestDoctorOnAFullFileSystem(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).mounted("tmpfs", "size=1m")
+	equal(t, "answer", trials(s.examined(0, "mnt", "Fix first Even a transfer to host memory fails", "does not accept this tmpfs mount")), "unknown")
+	equal(t, "left", string(s.read("left")), "")
+}
+
+func TestDoctorCleansUpThoughATransferHangs(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_HANG=1", "STANDIN_AFTER=3", "CUFILE_LOGFILE_PATH=log")
+	p := s.start("doctor --json r.json")
+	s.until("the scratch file of the GPU", func() bool {
+		_, noLog := os.Stat(s.path("log"))
+		found, _ := filepath.Glob(s.path(".gdsbench-doctor-*"))
+		return noLog == nil && len(found) > 0
+	})
+	done := make(chan struct{})
+	defer close(done)
+	go func() {
+		for tick := time.Tick(100 * time.Millisecond); p.cmd.Process.Signal(syscall.SIGINT) == nil; {
+			select {
+			case <-done:
+				return
+			case <-tick:
+			}
+		}
+	}()
+	_ = p.cmd.Wait()
+	// A signal that comes as the program exits ends it too.
+	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	equal(t, p.stderr.String(), status.ExitStatus() == 130 || status.Signal() == syscall.SIGINT, true)
+	s.holds("log")
+}
+
+func TestDoctorExaminesEachHostOfAJob(t *testing.T) {
+	testenv.EachLauncher(t, func(t *testing.T, l testenv.Launcher) {
+		s := newShell(t).on(standin.NVIDIA).with("STANDIN_GPUS=1")
+		report := s.launched(l, "aab", `[ $rank = 0 ] && export STANDIN_PATH=nvfs`).start("doctor --json -").exits(0, "on 1 of 2 hosts").doctorReport()
+		equal(t, "hosts", fmt.Sprintln(report.Direct, len(report.Hosts), report.Hosts[1].Name, trials(report.Hosts[1])), "partly 2 node-b no bounce\n")
+		s.holds()
+	})
+}
