@@ -53,8 +53,8 @@ func TestGPUDoctorAgreesWithARun(t *testing.T) {
 	standin.Each(t, func(t *testing.T, m standin.Machine) {
 		s := newShell(t).on(m)
 		h := s.examined(0, "")
-		transfer := h.GPUs[0].Transfers[0]
 		read := s.ok("--gpuDirect --gpus 0 -b 4m").Phases[1]
+		transfer := h.GPUs[0].Transfers[0]
 		equal(t, "read", fmt.Sprint(transfer.Phases[1].DataPath, transfer.VerifiedBytes), fmt.Sprint(read.DataPath, 4*mib))
 		equal(t, "something to fix", h.Direct == doctor.Yes || h.FirstFix != nil, true)
 		s.holds()
@@ -73,7 +73,7 @@ func TestDoctorReportsTheObservedPath(t *testing.T) {
 		{standin.NVIDIA, "STANDIN_PATH=bounce", "--require-direct", 4, "no failed staged", "error 5001"},
 		{standin.NVIDIA, "STANDIN_FAIL_HANDLE=5027", "", 0, "no failed staged", "error 5027"},
 		{standin.NVIDIA, "GDSBENCH_CUFILE_LIBRARY=/nonexistent.so", "", 0, "no staged", "Fix first Cannot load cuFile"},
-		{standin.NVIDIA, "STANDIN_PATH=nvfs STANDIN_DROP=1", "", 0, "no direct staged", "Fix first Through cufile, GPU 0 got wrong data"},
+		{standin.NVIDIA, "STANDIN_PATH=nvfs STANDIN_DROP=1", "", 0, "no failed staged", "Fix first Through cufile, GPU 0 got wrong data"},
 		{standin.NVIDIA, "STANDIN_PATH=nvfs CUFILE_FORCE_COMPAT_MODE=true", "", 0, "no bounce", "Fix first CUFILE_FORCE_COMPAT_MODE"},
 		{standin.NVIDIA, "STANDIN_GPU_MIB_TAKEN=1024", "", 0, "unknown failed failed", "out of memory"},
 		{standin.OldNVIDIA, "STANDIN_PATH=nvfs", "--require-direct", 4, "unknown unverified staged", "keeps no counters"},

@@ -101,7 +101,7 @@ func (h *Host) transferFindings() diagnosis.Findings {
 	switch {
 	case t.went(backend.PathUnverified):
 		return diagnosis.Findings{diagnosis.Transfer.Is(diagnosis.Suspect, "The path to %s could not be observed.", label).Advise("%s", sentence(t.Remedy))}
-	case t.DataPath == nil && fault.StatusOf(t.err) != fault.CheckUnmet, t.went(backend.PathDirect):
+	case t.DataPath == nil && fault.StatusOf(t.err) != fault.CheckUnmet:
 		return diagnosis.Findings{failure(diagnosis.Transfer, diagnosis.Blocks, fmt.Errorf("%s: %w", label, t.err))}
 	case len(h.Checks.With(diagnosis.Suspect)) > 0:
 		return nil

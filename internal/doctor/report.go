@@ -100,7 +100,7 @@ type Route struct {
 // Transfer is one trial.
 type Transfer struct {
 	API           string        `json:"api"`
-	DataPath      *backend.Path `json:"data_path"` // of all phases together; nil if none finished
+	DataPath      *backend.Path `json:"data_path"` // of all phases together; nil if a failure left it open
 	Phases        []Phase       `json:"phases"`
 	ODirect       bool          `json:"odirect"`
 	VerifiedBytes int64         `json:"verified_bytes"`

@@ -119,11 +119,11 @@ func (h *Host) writeTransfer(out *strings.Builder, t *Transfer) {
 		}
 		line(p.DataPath, text)
 	}
-	if t.Error == nil {
-		return
+	if t.Error != nil {
+		line("failed", *t.Error)
 	}
-	line("failed", *t.Error)
-	if t.API != "posix" && t.Remedy != "" && !slices.ContainsFunc(h.Checks, func(f diagnosis.Finding) bool { return strings.Contains(f.String(), t.Remedy) }) {
-		line("", t.Remedy)
+	remedy := sentence(t.Remedy)
+	if t.API != "posix" && remedy != "" && !slices.ContainsFunc(h.Checks, func(f diagnosis.Finding) bool { return strings.Contains(f.String(), remedy) }) {
+		line("", remedy)
 	}
 }

@@ -121,9 +121,13 @@ func (t *Transfer) add(p *results.Phase) {
 }
 
 func (t Transfer) failed(err error) Transfer {
-	if err != nil {
-		t.err, t.Error, t.Remedy = err, new(err.Error()), fault.Remedy(err)
+	if err == nil {
+		return t
 	}
+	if t.went(backend.PathDirect) {
+		t.DataPath = nil // a direct write counts for nothing if it cannot be read back
+	}
+	t.err, t.Error, t.Remedy = err, new(err.Error()), fault.Remedy(err)
 	return t
 }
 
@@ -140,7 +144,7 @@ func answer(transfers []Transfer) Answer {
 		return No
 	case first.went(backend.PathUnverified):
 		return Unknown
-	case first.err == nil && first.went(backend.PathDirect):
+	case first.went(backend.PathDirect):
 		return Yes
 	case status == fault.CheckUnmet, last.err == nil:
 		return No
