@@ -38,15 +38,15 @@ func (s shell) examined(status int, line string, parts ...string) doctor.Host {
 
 // trials gives the answer, and the path of each transfer to the last GPU.
 func trials(h doctor.Host) string {
-	text := string(h.Direct)
+	words := []string{string(h.Direct)}
 	for _, t := range h.GPUs[len(h.GPUs)-1].Transfers {
 		if t.DataPath == nil {
-			text += " failed"
+			words = append(words, "failed")
 		} else {
-			text += " " + string(*t.DataPath)
+			words = append(words, string(*t.DataPath))
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func TestGPUDoctorAgreesWithARun(t *testing.T) {
@@ -120,7 +120,7 @@ func TestDoctorWritesOnlyItsScratchFile(t *testing.T) {
 	s.fails(2, "doctor mine --json ./mine", "would replace")
 	s.fails(2, "doctor --json gone/r.json", "cannot write --json")
 	s.fails(2, "doctor a b", "one path")
-	s.fails(2, "doctor --jsno", "unknown flag")
+	s.fails(2, "doctor --jsno", "unknown flag", "Did you mean --json?")
 	equal(t, "files", string(s.read("mine"))+string(s.read("a@b/data")), data+data)
 	s.holds("a@b", "mine")
 }

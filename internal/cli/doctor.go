@@ -17,6 +17,7 @@ import (
 	"gdsbench/internal/group"
 	"gdsbench/internal/host"
 	"gdsbench/internal/mpi"
+	"gdsbench/internal/options"
 	"gdsbench/internal/output"
 	"gdsbench/internal/prose"
 	"gdsbench/internal/sysfs"
@@ -54,7 +55,13 @@ func parseDoctor(args []string) (r doctorRequest, err error) {
 	flags.BoolVar(&r.requireDirect, "require-direct", false, "")
 	flags.BoolVarP(&r.help, "help", "h", false, "")
 	if err := flags.Parse(args); err != nil {
-		return r, fault.New(fault.Usage, "%s", prose.Printable(err.Error())).Advise(seeHelp)
+		advice := seeHelp
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+			if nearest := options.Nearest(unknown.GetSpecifiedName(), []string{"json", "require-direct", "help"}); nearest != "" {
+				advice = "Did you mean --" + nearest + "? " + advice
+			}
+		}
+		return r, fault.New(fault.Usage, "%s", prose.Printable(err.Error())).Advise("%s", advice)
 	}
 	r.path = cmp.Or(flags.Arg(0), ".")
 	switch {

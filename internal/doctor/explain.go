@@ -52,9 +52,10 @@ func withObstacles(err error, obstacles diagnosis.Findings) error {
 		return err
 	}
 	// Lines are wrapped with the indent that a remedy gets when it is printed.
-	text := prose.Wrap("  ", "In the way of a direct path on "+host.Identify().Name+" (gdsbench doctor has more):")
+	var text strings.Builder
+	text.WriteString("\n" + prose.Wrap("  ", "In the way of a direct path on "+host.Identify().Name+" (gdsbench doctor has more):"))
 	for _, f := range obstacles {
-		text += prose.Wrap("  - ", f.String())
+		text.WriteString(prose.Wrap("  - ", f.String()))
 	}
-	return fault.New(fault.StatusOf(err), "%w", err).Advise("%s", strings.TrimSpace(remedy+strings.ReplaceAll("\n"+text, "\n  ", "\n")))
+	return fault.New(fault.StatusOf(err), "%w", err).Advise("%s", strings.TrimSpace(remedy+strings.ReplaceAll(text.String(), "\n  ", "\n")))
 }

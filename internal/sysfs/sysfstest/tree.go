@@ -22,6 +22,7 @@ type Tree struct {
 
 // New makes a host with two sockets, each a NUMA node, whose kernel has P2PDMA.
 func New(tb testing.TB) Tree {
+	tb.Helper()
 	t := Tree{sysfs.Root(testenv.MemoryDir(tb)), tb}
 	t.Write("proc/sys/kernel/osrelease", "6.8.0")
 	t.Write("proc/kallsyms", "0000000000000000 T _stext\n0000000000000000 T pci_p2pdma_add_resource")
