@@ -146,8 +146,9 @@ func TestPageKeepsSetbacksFromResults(t *testing.T) {
 
 func TestPageShowsNoZeroForUnknown(t *testing.T) {
 	bare := Phase{Access: "write", Status: OK, BytesPerSecond: new(5.0 * (1 << 20)), Latency: &Latency{Mean: 5}, Hosts: make([]HostShare, 2), Tasks: make([]Task, 2)}
+	bare.Warnings = []Warning{{Code: "cache_unknown"}}
 	page := pageOf(t, &Document{Status: OK, Tests: []Test{{Phases: []Phase{bare}}}})
-	pageSays(t, page, "", "Writes ran at 5 MiB/s.", "IOPS - p50 - p99 - CPU per GiB -", "no latency percentiles", "no record of throughput",
+	pageSays(t, page, "", "Writes ran at 5 MiB/s.", "A cache may have served", "IOPS - p50 - p99 - CPU per GiB -", "no latency percentiles", "no record of throughput",
 		"no figures for more than one host", "not: 0 B", "not: 0 ns", "not: 0 tasks", "not: 0001")
 	pageSays(t, pageOf(t, &Document{}), "", "There is no result")
 }

@@ -130,6 +130,8 @@ func (p *htmlPage) doubts(groups []htmlGroup) (sentences []string) {
 		r := g.results[0]
 		if once = once || r.CI95 == nil; r.route() != r.path {
 			sentences = append(sentences, "Some or all of the "+r.Access+" never reached storage, so its figure is not the storage's speed.")
+		} else if r.warnings.seen["cache_unknown"] {
+			sentences = append(sentences, "A cache may have served the "+r.Access+".")
 		}
 	}
 	if once {
@@ -166,7 +168,7 @@ func (p *htmlPage) Tiles() (tiles []htmlTile) {
 func (s *Settings) htmlWorkload() string {
 	submit := s.Submit
 	if s.IODepth > 1 {
-		submit += fmt.Sprintf(" of %d", s.IODepth)
+		submit += fmt.Sprintf(" at depth %d", s.IODepth)
 	}
 	return htmlJoin(", ", s.API, pick(s.Memory == "", "", s.Memory+" memory"), submit, pick(s.Tasks > 0, units.Plural(s.Tasks, "task"), ""),
 		htmlJoin(" ", pick(s.Random, "random", "sequential"), htmlSize(s.TransferSize), "transfers"), s.htmlLoad())

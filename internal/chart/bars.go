@@ -16,7 +16,7 @@ type Bar struct {
 
 // Bars draws horizontal bars on an axis of rates. Each label is above its bar, where long ones fit.
 func Bars(bars []Bar, leastHeight int) (template.HTML, error) {
-	const below, values = 30, 84
+	const below, values = 30, 62
 	row := max(38, (leastHeight-below)/max(len(bars), 1))
 	var points []Point
 	for _, b := range bars {
@@ -27,7 +27,7 @@ func Bars(bars []Bar, leastHeight int) (template.HTML, error) {
 	}
 	x, y := Rates(Reach(points)), Percent()
 	y.hidden = true
-	return render(x, y, len(bars)*row+below, chartdraw.Box{Top: 1, Left: 2, Right: values - 30, Bottom: 4, IsSet: true}, func(c canvas) {
+	return render(x, y, len(bars)*row+below, chartdraw.Box{Top: 1, Left: 2, Right: values, Bottom: 4, IsSet: true}, func(c canvas) {
 		for i, b := range bars {
 			thickness := min(row-24, 44)
 			c.bar(b, x, c.Top+i*row+(row-24-thickness)/2, thickness)
