@@ -108,3 +108,11 @@ func TestGPUEverySpinEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestTheManualShowsTheExample(t *testing.T) {
+	page, pageErr := os.ReadFile(testenv.Source("docs/gpu-initiated.md"))
+	source, err := os.ReadFile("example.hip")
+	if testenv.Must(t, errors.Join(pageErr, err)); !strings.Contains(string(page), string(source)) {
+		t.Error("docs/gpu-initiated.md does not have example.hip as it is")
+	}
+}

@@ -1,0 +1,134 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/ceiling"
+	"gdsbench/internal/dl"
+	"gdsbench/internal/host"
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+)
+
+func (s shell) peer(name, line string) ([]byte, *os.ProcessState) {
+	s.Helper()
+	args := slices.Concat(s.prefix, []string{name}, strings.Fields(line))
+	cmd := exec.CommandContext(s.Context(), args[0], args[1:]...)
+	cmd.Dir = s.dir
+	out, err := cmd.Output()
+	if err != nil {
+		s.Fatalf("%v: %v\n%s", args, err, out)
+	}
+	return out, cmd.ProcessState
+}
+
+func (s shell) fio(line string) contender {
+	return contender{"fio", "fio", func() figures {
+		var report struct {
+			Jobs []struct {
+				User   float64 `json:"usr_cpu"`
+				System float64 `json:"sys_cpu"`
+				Read   struct {
+					Bandwidth float64 `json:"bw_bytes"`
+					IOPS      float64
+					Latency   struct {
+						Mean       float64
+						Percentile map[string]float64
+					} `json:"clat_ns"`
+				}
+			}
+		}
+		out, _ := s.peer("fio", "--name=peer --filename=testFile --output-format=json --time_based --runtime=2 --size=1g --bs=4k --invalidate=0 "+line)
+		testenv.Must(s, json.Unmarshal(out, &report))
+		job := report.Jobs[0]
+		return figures{job.Read.Bandwidth, job.Read.IOPS, job.Read.Latency.Percentile["99.000000"] / 1e3, (job.User + job.System) * 1e4 / job.Read.IOPS, job.Read.IOPS * job.Read.Latency.Mean / 1e9}
+	}}
+}
+
+// ior makes four passes, since it cannot run for a given time.
+func (s shell) ior(line string) contender {
+	return contender{"ior", "ior", func() figures {
+		out, _ := s.peer("ior", "-r -k -t 4k -b 1g -i 4 "+line)
+		mibPerSecond, err := strconv.ParseFloat(rows(string(out))[4][3], 64)
+		testenv.Must(s, err)
+		return figures{mibPerSecond * mib, mibPerSecond * 256, math.NaN(), math.NaN(), 1}
+	}}
+}
+
+// barePread is the most that one core can do: the system call in a loop, with no timing and no count.
+func (s shell) barePread() contender {
+	return contender{"bare-pread", "", func() figures {
+		const passes, size, page = 4, 1 << 30, 4096
+		file, err := os.Open(s.path("testFile"))
+		testenv.Must(s, err)
+		defer file.Close()
+		buffer, err := unix.Mmap(-1, 0, page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+		testenv.Must(s, err)
+		defer unix.Munmap(buffer)
+		took := make(chan time.Duration)
+		go func() {
+			runtime.LockOSThread() // never unlocked, so that the affinity ends with the thread
+			host.RefusePreemptionSignal()
+			_ = unix.SchedSetaffinity(0, &unix.CPUSet{1})
+			fd, start := file.Fd(), time.Now()
+			for offset := uintptr(0); offset < passes*size; offset += page {
+				_, _, _ = unix.RawSyscall6(unix.SYS_PREAD64, fd, dl.Address(buffer), page, offset%size, 0, 0)
+			}
+			took <- time.Since(start)
+		}()
+		rate := passes * size / (<-took).Seconds()
+		return figures{rate, rate / page, math.NaN(), math.NaN(), 1}
+	}}
+}
+
+var gdsioLine = regexp.MustCompile(`Throughput: ([\d.]+) GiB/sec.* ops: (\d+) total_time ([\d.]+)`)
+
+// gdsio reads 1 GiB at random for two seconds, unless more options say otherwise. Its CPU time includes its start-up.
+func (s shell) gdsio(mode, workers int, size string, more ...string) contender {
+	const fromCache = 4
+	if more == nil {
+		more = []string{fmt.Sprintf("-I 2 -T 2 -s %dM", 1024/workers)}
+	}
+	return contender{fmt.Sprintf("gdsio-x%d-w%d", mode, workers), "gdsio", func() figures {
+		if mode != fromCache {
+			testenv.Must(s, host.Evict(s.path("testFile")))
+		}
+		out, state := s.peer("gdsio", fmt.Sprintf("-f testFile -d 0 -x %d -w %d -i %s %s", mode, workers, size, strings.Join(more, " ")))
+		var n [3]float64
+		for i, text := range gdsioLine.FindStringSubmatch(string(out))[1:] {
+			n[i], _ = strconv.ParseFloat(text, 64)
+		}
+		usage, _ := state.SysUsage().(*syscall.Rusage)
+		if share := float64(usage.Inblock) * 512 / (n[0] * n[2] * (1 << 30)); mode != fromCache && share < 0.9 {
+			s.Skipf("no ratio: gdsio -x %d read only %.0f%% of its data from the disk", mode, 100*share)
+		}
+		return figures{n[0] * (1 << 30), n[1] / n[2], math.NaN(), (state.UserTime() + state.SystemTime()).Seconds() / n[1] * 1e6, float64(workers)}
+	}}
+}
+
+// pinnedCopies is the ceiling of staging: large copies to the GPU, back to back.
+func pinnedCopies(b *testing.B) contender {
+	b.Helper()
+	copier, err := ceiling.New(standin.Hardware.Enter(b), []int{0})
+	b.Cleanup(func() { testenv.Must(b, copier.Close()) })
+	testenv.Must(b, err)
+	return contender{"ceiling", "", func() figures {
+		bytes, took, err := copier.Run(time.Second/2, func() bool { return false })
+		testenv.Must(b, err)
+		return figures{float64(bytes) / took.Seconds(), math.NaN(), math.NaN(), math.NaN(), 1}
+	}}
+}

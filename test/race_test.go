@@ -1,0 +1,66 @@
+package test
+
+import (
+	"cmp"
+	"flag"
+	"os/exec"
+	"slices"
+	"testing"
+
+	"gdsbench/results"
+)
+
+// Speed targets are ratios of medians, with the contenders taking turns so that drift hits all alike.
+var rounds = flag.Int("rounds", 7, "runs of each contender in a benchmark")
+
+// figures are one run's. What a peer does not tell is NaN.
+type figures struct {
+	bytesPerSecond, iops float64
+	p99                  float64 // microseconds
+	cpu                  float64 // microseconds for each request
+	depth                float64 // requests in flight, in all
+}
+
+type contender struct {
+	name, program string // the peer that it needs
+	run           func() figures
+}
+
+// race reports how many times as fast the first contender is as each of the others.
+func race(b *testing.B, target float64, contenders ...contender) {
+	b.Helper()
+	for _, c := range contenders {
+		if _, err := exec.LookPath(c.program); c.program != "" && err != nil {
+			b.Skipf("skipped for want of %s", c.program)
+		}
+	}
+	runs := make([][]figures, len(contenders))
+	for range *rounds {
+		for i, c := range contenders {
+			runs[i] = append(runs[i], c.run())
+		}
+	}
+	var ours float64
+	for i, c := range contenders {
+		slices.SortFunc(runs[i], func(a, b figures) int { return cmp.Compare(a.bytesPerSecond, b.bytesPerSecond) })
+		median := runs[i][*rounds/2]
+		b.Logf("%-18s %7.2f GiB/s (%.2f-%.2f) %9.0f IOPS  p99 %7.1f us  CPU %7.2f us/request  depth %.1f", c.name, median.bytesPerSecond/(1<<30),
+			runs[i][0].bytesPerSecond/(1<<30), runs[i][*rounds-1].bytesPerSecond/(1<<30), median.iops, median.p99, median.cpu, median.depth)
+		if i == 0 {
+			ours = median.bytesPerSecond
+		} else {
+			b.ReportMetric(ours/median.bytesPerSecond, "x-"+c.name)
+		}
+	}
+	b.ReportMetric(target, "target")
+	b.ReportMetric(0, "ns/op")
+}
+
+func figuresOf(p *results.Phase) figures {
+	return figures{*p.BytesPerSecond, *p.IOPS, float64(p.Latency.P99) / 1e3, p.CPUSeconds / float64(p.Operations) * 1e6, *p.IOPS * p.Latency.Mean / 1e9}
+}
+
+func (s shell) gdsbench(name, line string) contender {
+	return contender{name, "", func() figures { return figuresOf(&s.ok(line).Phases[0]) }}
+}
+
