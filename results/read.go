@@ -68,29 +68,25 @@ func readFile(path string) (doc *Document, err error) {
 // readAll looks at the head first, to spare the reading of a test file that was named by mistake.
 // The size of a pipe is 0.
 func readAll(r io.Reader, size, limit int64) ([]byte, error) {
-	tooLarge := refuse(nameAResult+" Drop the tasks from a real one: jq 'del(.tests[].phases[].tasks)'.", "is over the limit of %s", units.Bytes(limit))
+	tooLarge := refuse(nameAResult+"\nTo shrink a result: jq 'del(.tests[].phases[].tasks)'", "is over the limit of %s", units.Bytes(limit))
 	if size > limit {
 		return nil, tooLarge
 	}
-	var data bytes.Buffer
-	r = io.LimitReader(r, limit+1)
-	if _, err := data.ReadFrom(io.LimitReader(r, headSize)); err != nil {
+	head, err := io.ReadAll(io.LimitReader(r, headSize))
+	if err != nil {
 		return nil, err
 	}
-	if isCompressed(data.Bytes()) {
+	if isCompressed(head) {
 		return nil, refuse("Unpack it, or pass it through a pipe, as in <(zcat FILE).", "is compressed")
 	}
-	if head := charset.UTF8(data.Bytes()); !opening.Match(head) {
-		return nil, notJSON(head)
+	if text := charset.UTF8(head); !opening.Match(text) {
+		return nil, notJSON(text)
 	}
-	data.Grow(max(int(size)-data.Len(), 0) + bytes.MinRead)
-	if _, err := data.ReadFrom(r); err != nil {
-		return nil, err
-	}
-	if int64(data.Len()) > limit {
+	data, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), r), limit+1))
+	if int64(len(data)) > limit {
 		return nil, tooLarge
 	}
-	return data.Bytes(), nil
+	return data, err
 }
 
 var (
