@@ -164,20 +164,18 @@ func (v *Verification) verdict(dataSize int64) string {
 	}
 }
 
-// expendable are the columns that give way, in this order, where a table would be too wide.
-var expendable = []string{"p50", "p99", "moved", "IOPS", "CPU/GiB"}
+// expendable are the columns that give way, in this order, where a table would be too wide. With the
+// last goes half of the gap between columns.
+var expendable = []string{"p50", "p99", "moved", "IOPS", "CPU/GiB", "+-95%"}
 
 func render(out *bytes.Buffer, header []string, rows [][]string) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	text, err := draw(header, rows)
-	for _, name := range expendable {
-		if err != nil || width(text) <= prose.Width {
-			break
-		}
-		header, rows = without(name, header, rows)
-		text, err = draw(header, rows)
+	text, err := draw(header, rows, "  ")
+	for i := 0; i < len(expendable) && err == nil && width(text) > prose.Width; i++ {
+		header, rows = without(expendable[i], header, rows)
+		text, err = draw(header, rows, pick(i < len(expendable)-1, "  ", " "))
 	}
 	out.WriteString(text)
 	return err
@@ -202,7 +200,7 @@ func without(name string, header []string, rows [][]string) ([]string, [][]strin
 	return slices.Delete(header, column, column+1), rows
 }
 
-func draw(header []string, rows [][]string) (string, error) {
+func draw(header []string, rows [][]string, gap string) (string, error) {
 	// A document that was read from a file may hold any text.
 	for _, row := range rows {
 		for i := range row {
@@ -213,7 +211,7 @@ func draw(header []string, rows [][]string) (string, error) {
 	table := tablewriter.NewTable(&drawn,
 		tablewriter.WithRendition(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone}}),
 		tablewriter.WithHeaderAutoFormat(tw.Off),
-		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
+		tablewriter.WithPadding(tw.Padding{Right: gap, Overwrite: true}),
 		tablewriter.WithAlignment(append(tw.Alignment{tw.AlignLeft}, tw.MakeAlign(len(header)-1, tw.AlignRight)...)),
 	)
 	table.Header(header)

@@ -220,19 +220,22 @@ func skipped(doc *Document) string {
 	return out.String()
 }
 
-// nameAll lists a few combinations, and names more by the options that they have in common.
+// nameAll lists a few combinations, and names more by the options that they have in common, or else by their first.
 func nameAll(combinations []string) string {
 	const few = 2
 	if len(combinations) <= few {
 		return strings.Join(combinations, "; ")
 	}
 	split := func(combination string) []string { return strings.Split(" "+combination, " -")[1:] }
+	var firsts []string
 	common := split(combinations[0])
 	for _, combination := range combinations {
-		common = slices.DeleteFunc(common, func(option string) bool { return !slices.Contains(split(combination), option) })
+		own := split(combination)
+		firsts = appendNew(firsts, own[:min(len(own), 1)]...)
+		common = slices.DeleteFunc(common, func(option string) bool { return !slices.Contains(own, option) })
 	}
 	if len(common) == 0 {
-		return fmt.Sprintf("%s; and %d more", strings.Join(combinations[:few], "; "), len(combinations)-few)
+		common = []string{strings.Join(firsts, " or -")}
 	}
 	return fmt.Sprintf("%d combinations with -%s", len(combinations), strings.Join(common, " -"))
 }

@@ -24,10 +24,11 @@ func Nearest(word string, candidates []string) (nearest string) {
 	}
 	// Costs are doubled, which puts a prefix between one slip and two.
 	least := 2*min(len(word)/3, 3) + 1
+	prefixCost := min(3, least-1)
 	for _, candidate := range candidates {
 		cost := 2 * slips(word, strings.ToLower(candidate))
 		if len(word) >= shortestPrefix && strings.HasPrefix(strings.ToLower(candidate), word) {
-			cost = min(cost, 3, least-1)
+			cost = min(cost, prefixCost)
 		}
 		if cost < least && (cost <= 2 || cost < len(word)-1) {
 			nearest, least = candidate, cost

@@ -2,10 +2,9 @@ package run
 
 import (
 	"errors"
-	"slices"
+	"strings"
 	"syscall"
 
-	"gdsbench/backend"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
 )
@@ -23,14 +22,21 @@ func lacking(err error) error {
 	return lack{err}
 }
 
-// refusal tells a library that declines a first transfer from storage that fails it.
-func refusal(err error) error {
-	errno, fromKernel := errors.AsType[syscall.Errno](err)
-	if fromKernel && !slices.Contains([]syscall.Errno{syscall.EINVAL, syscall.EOPNOTSUPP, syscall.ENOSYS}, errno) ||
-		errors.Is(err, backend.ErrShort) || errors.Is(err, backend.ErrEndOfFile) || errors.Is(err, backend.ErrNoProgress) {
+// refusedFile tells a library that declines a file from a kernel that cannot open it.
+func refusedFile(err error) error {
+	if _, fromKernel := errors.AsType[syscall.Errno](err); fromKernel {
 		return err
 	}
 	return lacking(err)
+}
+
+// refusedTransfer tells a library that declines a first transfer from storage that fails it. The
+// kernel's and the libraries' errors have these words in common, and no type.
+func refusedTransfer(err error) error {
+	if err != nil && (strings.Contains(err.Error(), "not supported") || strings.Contains(err.Error(), "invalid argument")) {
+		return lacking(err)
+	}
+	return err
 }
 
 // attempt is a step of the set-up. The kind of its error is noted here, since only the text crosses to other processes.

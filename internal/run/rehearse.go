@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+
 	"gdsbench/backend"
 	"gdsbench/internal/engine"
 	"gdsbench/internal/pattern"
@@ -43,5 +45,6 @@ func (t *test) tryOnce(k *task, path string, access backend.Access) error {
 		return t.label(err)
 	}
 	file := backend.File{Path: path, Writable: access == backend.Write, Direct: t.ODirect}
-	return t.label(k.engine.Run(engine.Job{File: file, Sequence: one.Sequence(0, access)}))
+	job := engine.Job{File: file, Sequence: one.Sequence(0, access)}
+	return t.label(cmp.Or(refusedFile(k.engine.Open(job)), refusedTransfer(k.engine.Move(engine.Unlimited)), k.engine.Sync(), k.engine.Close()))
 }

@@ -101,11 +101,11 @@ func (s *Sweep) skip(settings options.Test, reason error) {
 // Skip lists combinations in the document as not run.
 func (r *Runner) Skip(skips ...options.Skip) {
 	for _, s := range skips {
-		reason := s.Reason.Error()
-		if remedy := fault.Remedy(s.Reason); remedy != "" {
-			reason += ". " + strings.Join(strings.Fields(remedy), " ")
+		var sentences []string
+		for line := range strings.Lines(fault.Describe(s.Reason)) {
+			sentences = append(sentences, strings.TrimSuffix(strings.TrimSpace(line), ".")+".")
 		}
-		r.Document.Skipped = append(r.Document.Skipped, results.Skipped{Options: s.Combination, Reason: reason})
+		r.Document.Skipped = append(r.Document.Skipped, results.Skipped{Options: s.Combination, Reason: strings.Join(sentences, " ")})
 	}
 }
 
@@ -188,5 +188,5 @@ func (s *Sweep) turn(i, round int, keep bool) error {
 		t.files.discard()
 	}
 	s.spent[i] = time.Since(t.began)
-	return t.end(err, t.lends())
+	return t.end(err, t.lends() && t.seedKnown) // -T may end a turn before it has any data
 }

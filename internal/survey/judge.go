@@ -9,6 +9,7 @@ import (
 
 	"gdsbench/backend"
 	"gdsbench/internal/ranking"
+	"gdsbench/internal/units"
 )
 
 // What can limit a path. Scripts depend on the names.
@@ -23,7 +24,7 @@ const (
 
 var limitWords = map[string]string{
 	byStorage: "storage", byMemory: "memory (the reads did not reach storage)", byLink: "the link to the GPU", byCPU: "the CPU",
-	byPath: "the path's own overhead", byUnknown: "something that these runs are too noisy to name",
+	byPath: "the path's own overhead", byUnknown: "unclear in this noise",
 }
 
 // near is the share of a ceiling from which a figure counts as held by it.
@@ -46,7 +47,7 @@ func (j judge) limit(c, host *ranking.Contender) string {
 		return byUnknown
 	case c.Rate() >= host.Rate() && c.Warned("cached_read", "sparse_read") != "":
 		return byMemory
-	case stat.Mean(c.CPU, nil)*c.Rate()/(1<<30) >= near*j.cpus:
+	case stat.Mean(c.CPU, nil)*c.Rate()/units.GiB >= near*j.cpus:
 		return byCPU
 	case c.Rate() >= host.Rate():
 		return byStorage

@@ -31,7 +31,7 @@ type survey struct {
 	blockSize int64
 	writeRate float64 // of one task
 	duration  time.Duration
-	rounds    int
+	rounds    int             // that are done
 	reads     map[string]read // by combination
 }
 
@@ -82,10 +82,10 @@ func (s *survey) fileWords() []string {
 	return []string{"-F", "-b", units.Flag(s.blockSize), "--threads", strconv.Itoa(s.threads)}
 }
 
-// layOut writes the files for a tenth of the budget, and shrinks them to what every task got through.
+// layOut writes the files for a share of the budget, and shrinks them to what every task got through.
 func (s *survey) layOut() error {
-	const share = 10
-	write, err := s.test("-w", "-t", units.Flag(layoutTransfer), "--duration", (s.Budget / share).String())
+	const share = 15
+	write, err := s.test("-w", "-t", units.Flag(layoutTransfer), "--duration", (s.Budget / share).Round(time.Millisecond).String())
 	if err == nil {
 		err = s.Lend(write)
 	}
@@ -157,23 +157,28 @@ func (s *survey) readAll() error {
 	if err != nil {
 		return err
 	}
-	s.duration, s.rounds = schedule(s.left(), len(sweep.Tests), sweep.SetUp)
-	for i := range sweep.Tests {
-		sweep.Tests[i].Duration, sweep.Tests[i].Iterations = s.duration, s.rounds
-	}
-	done := 0
-	for left, longest := s.left(), time.Duration(0); err == nil && done < s.rounds && (done == 0 || longest <= left); done++ {
-		err = sweep.Round(done)
+	var planned int
+	s.duration, planned = schedule(s.left(), len(sweep.Tests), sweep.SetUp)
+	for left, longest := s.left(), time.Duration(0); s.rounds == 0 || s.rounds < mostRounds && longest <= left; s.rounds++ {
+		for i := range sweep.Tests {
+			sweep.Tests[i].Duration, sweep.Tests[i].Iterations = s.duration, max(planned, s.rounds+1)
+		}
+		if err := sweep.Round(s.rounds); err != nil {
+			return err
+		}
 		before := left
 		left = s.left()
 		longest = max(longest, before-left)
 	}
-	s.rounds = done
-	for i := 1; i < len(s.Document.Tests) && err == nil; i++ {
-		s.Document.Tests[i].Settings.Iterations = done
+	for i := range s.Document.Tests {
+		if test := &s.Document.Tests[i]; test.Sweep > 0 {
+			test.Settings.Iterations = s.rounds
+		}
 	}
-	return err
+	return nil
 }
+
+const mostRounds = 5
 
 // left is the time for measuring, which leaves some for removing the files and writing the results.
 func (s *survey) left() time.Duration {
@@ -184,7 +189,7 @@ func (s *survey) left() time.Duration {
 // schedule divides the time among so many tests. It gives up repetitions before it lets a run be too
 // short to trust, unless that would leave only one.
 func schedule(left time.Duration, tests int, setUp time.Duration) (duration time.Duration, rounds int) {
-	const mostRounds, shortRounds, trusted, shortest = 5, 3, time.Second, 10 * time.Millisecond
+	const shortRounds, trusted, shortest = 3, time.Second, 10 * time.Millisecond
 	within := func(rounds int) time.Duration {
 		// A run also waits for its last requests, and saves the result.
 		turn := left / time.Duration(rounds*tests)

@@ -75,11 +75,11 @@ func (s *survey) conclude(complete bool) {
 func rate(bytesPerSecond float64) string { return units.Bytes(bytesPerSecond) + "/s" }
 
 func (s *survey) ceilings() string {
-	text := "Ceilings: storage to host " + rate(*s.Document.Survey.StorageToHost)
-	if copies := s.Document.Survey.HostToGPU; copies != nil {
-		text += "; host to GPU " + rate(*copies)
+	figures := s.Document.Survey
+	if figures.HostToGPU == nil {
+		return "Ceiling: storage to host " + rate(*figures.StorageToHost) + "."
 	}
-	return text + "."
+	return "Ceilings: storage to host " + rate(*figures.StorageToHost) + "; host to GPU " + rate(*figures.HostToGPU) + "."
 }
 
 func (s *survey) assess(f, ceiling finding) results.SurveyPath {
@@ -93,14 +93,14 @@ func (s *survey) assess(f, ceiling finding) results.SurveyPath {
 }
 
 func describe(f finding, p *results.SurveyPath) string {
-	title, limits := f.title, limitWords[p.Limit]+" limits both"
+	title, limits := f.title, limitWords[p.Limit]
 	if f.library {
 		title = fmt.Sprintf("Through %s (path: %s)", f.bandwidth.Settings.API, f.observed)
 	}
 	if p.Limit != p.IOPSLimit {
-		limits = limitWords[p.Limit] + " limits the bandwidth, and " + limitWords[p.IOPSLimit] + " the IOPS"
+		limits = "for bandwidth, " + limitWords[p.Limit] + "; for IOPS, " + limitWords[p.IOPSLimit]
 	}
-	return fmt.Sprintf("%s: %s, %s IOPS, %s of CPU per GiB; %s.", title, rate(p.BytesPerSecond), units.Count(p.IOPS), units.Nanoseconds(p.CPUSecondsPerGiB*1e9), limits)
+	return fmt.Sprintf("%s: %s, %s IOPS, %s of CPU per GiB. Limit: %s.", title, rate(p.BytesPerSecond), units.Count(p.IOPS), units.Nanoseconds(p.CPUSecondsPerGiB*1e9), limits)
 }
 
 func doubts(found []finding) (sentences []string) {

@@ -1,0 +1,99 @@
+package survey
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"gdsbench/internal/options"
+	"gdsbench/internal/ranking"
+	"gdsbench/internal/testenv"
+	"gdsbench/internal/units"
+	"gdsbench/results"
+)
+
+func TestTheScheduleFitsAndKeepsRunsLongEnough(t *testing.T) {
+	const ms, s = time.Millisecond, time.Second
+	for _, c := range []struct {
+		left, setUp, least time.Duration
+		tests, rounds      int
+	}{
+		{53 * s, 5 * ms, 2 * s, len(loads), 5},
+		{50 * s, 250 * ms, s, 12, 3},
+		{45 * s, 300 * ms, s, len(paths) * len(loads), 2},
+		{9 * s, 50 * ms, 100 * ms, 12, 3},
+	} {
+		duration, rounds := schedule(c.left, c.tests, c.setUp)
+		if rounds != c.rounds || duration < c.least || time.Duration(rounds*c.tests)*(duration+c.setUp) > c.left {
+			t.Errorf("%+v: got %d rounds of %v", c, rounds, duration)
+		}
+	}
+	if duration, _ := schedule(-s, 12, s); duration <= 0 {
+		t.Errorf("with no time left, runs last %v", duration)
+	}
+}
+
+func TestAShellReadsQuotedWordsBack(t *testing.T) {
+	for _, word := range []string{"/data/f", "", "a b", "it's", `$HOME "*" \ ; ~`, "a=b", "new\nline\x1b[2J7", "\xff", "données"} {
+		quoted := quote(word)
+		out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "bash"), "-c", "printf '%s|' "+quoted).Output()
+		if err != nil || string(out) != word+"|" || strings.ContainsAny(quoted, "\n\x1b") {
+			t.Errorf("%q as %s: got %q, %v", word, quoted, out, err)
+		}
+	}
+}
+
+// runs are three repetitions within 1% of so many GiB/s.
+func runs(path string, gib, cpu float64, warnings ...results.Warning) *ranking.Contender {
+	c := &ranking.Contender{}
+	for _, noise := range []float64{0.99, 1, 1.01} {
+		c.Rates, c.IOPS, c.CPU = append(c.Rates, noise*gib*units.GiB), append(c.IOPS, noise*gib), append(c.CPU, noise*cpu)
+		c.Good = append(c.Good, &results.Phase{DataPath: path, Warnings: warnings})
+	}
+	return c
+}
+
+func TestLimits(t *testing.T) {
+	disk, fast, cached := runs("host", 2, 0.1), runs("host", 80, 0.01), runs("host", 9, 0.1, results.Warning{Code: "cached_read"})
+	busy, noisy := runs("host", 4, 2), runs("staged", 1.5, 0.1)
+	noisy.Rates = []float64{0.5 * units.GiB, 2.5 * units.GiB, 1.5 * units.GiB}
+	for i, c := range []struct {
+		run, host *ranking.Contender
+		want      string
+	}{
+		{disk, disk, byStorage}, {fast, fast, byStorage}, {cached, cached, byMemory}, {busy, busy, byCPU},
+		{runs("staged", 1.9, 4), disk, byStorage}, {runs("staged", 40, 0.1), fast, byLink}, {runs("staged", 8.5, 0.1), cached, byMemory},
+		{runs("bounce", 1, 8), disk, byCPU}, {runs("bounce", 1, 1), disk, byPath}, {runs("direct", 9, 0.1), busy, byStorage}, {noisy, disk, byUnknown},
+	} {
+		if got := (judge{copies: new(45.0 * units.GiB), cpus: 8}).limit(c.run, c.host); got != c.want {
+			t.Errorf("case %d: got %s, want %s", i, got, c.want)
+		}
+	}
+}
+
+func TestOnlyAnObservedDirectPathPays(t *testing.T) {
+	s := &survey{Survey: &options.Survey{Directory: "/data"}}
+	staged := finding{path: &path{toGPU: true}, bandwidth: runs("staged", 10, 1), iops: runs("staged", 10, 1)}
+	for _, c := range []struct {
+		library    *ranking.Contender
+		pays, text string
+	}{
+		{runs("direct", 20, 1), "yes", "2.00 times the bandwidth"},
+		{runs("direct", 10, 0.25), "yes", "0.25 times the CPU per GiB."},
+		{runs("direct", 5, 0.25), "no", "0.50 times the bandwidth"},
+		{runs("direct", 10.05, 1), "no", "cannot tell it apart"},
+		{runs("bounce", 20, 0.1), "no", "through host memory"},
+		{runs("mixed", 20, 0.1), "no", "through host memory"},
+		{runs("unverified", 20, 0.1), "unknown", "gdsbench doctor /data"},
+	} {
+		pays, sentence := s.pays([]finding{staged, {path: &path{toGPU: true, library: true}, bandwidth: c.library, iops: c.library}})
+		got := "unknown"
+		if pays != nil {
+			got = map[bool]string{true: "yes", false: "no"}[*pays]
+		}
+		if got != c.pays || !strings.Contains(sentence, c.text) {
+			t.Errorf("got %s, %q; want %s, %q", got, sentence, c.pays, c.text)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+	"gdsbench/results"
+)
+
+const briefSurvey = "survey --budget 1s --threads 1 "
+
+func surveyed(doc *results.Document) string {
+	var paths []string
+	for _, p := range doc.Survey.Paths {
+		paths = append(paths, p.Name+" "+p.DataPath)
+	}
+	return strings.Join(paths, ", ")
+}
+
+func TestASurveyWithoutAGPUEndsInACommandThatWorks(t *testing.T) {
+	s := newShell(t)
+	const directory = "it's@$HOME"
+	testenv.Must(t, os.Mkdir(s.path(directory), 0o755))
+	table := s.start(briefSurvey + directory + " --json r.json --csv r.csv --html r.html").exits(0).stdout.String()
+	doc := parse(t, s.read("r.json"))
+	found, best := doc.Survey, doc.Tests[doc.Survey.Paths[0].BandwidthTest]
+	equal(t, "survey", fmt.Sprint(surveyed(&doc), " ", found.HostToGPU, found.GPUDirectPays), "host host <nil> <nil>")
+	equal(t, "ceiling", *found.StorageToHost, best.Summary[0].Mean)
+	equal(t, "holes", warning(&best.Phases[0], "sparse_read"), "")
+	equal(t, table, strings.HasSuffix(table, "\n  "+*found.Command+"\n") && strings.Contains(table, "found no GPU"), true)
+
+	again := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", *found.Command+" --json -")
+	again.Dir, again.Env = s.dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	out, err := again.Output()
+	testenv.Must(t, err)
+	repeated := parse(t, out).Tests[0].Settings
+	equal(t, "duration", *repeated.Duration, *best.Settings.Duration)
+	repeated.File, repeated.Duration = best.Settings.File, best.Settings.Duration
+	equal(t, "settings", repeated, best.Settings)
+	testenv.Must(t, os.Remove(s.path(directory))) // it is empty
+}
+
+func TestASurveySkipsALibraryThatDeclinesTheFiles(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_FAIL_HANDLE=5027")
+	doc := s.swept(briefSurvey + ".")
+	equal(t, "survey", fmt.Sprint(surveyed(&doc), " ", *doc.Survey.GPUDirectPays, *doc.Survey.HostToGPU > 0), "host host, staged staged false true")
+	equal(t, "skipped", strings.Contains(fmt.Sprint(doc.Skipped), "error 5027"), true)
+	s.holds()
+}
+
+func TestASurveyStaysWithinItsRoomAndCleansUp(t *testing.T) {
+	s := newShell(t)
+	s.fails(2, "survey missing", "cannot survey missing")
+	s.fails(2, "survey . --json gdsbench-survey.00000000", "would replace the test file")
+	s.mounted("tmpfs", "size=1m").fails(2, "survey mnt", "no room")
+	doc := s.mounted("tmpfs", "size=20m").swept("survey mnt --budget 1s")
+	write := doc.Tests[0].Settings
+	equal(t, "room", int64(write.Tasks)*write.BlockSize <= 10*mib, true)
+	equal(t, "limit", doc.Survey.Paths[0].Limit, "memory")
+	equal(t, "left behind", string(s.read("left")), "")
+
+	s = newShell(t)
+	p := s.start("survey . --threads 1 --budget 15s --json r.json")
+	s.untilSaved(1)
+	testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
+	p.exits(128 + int(syscall.SIGINT))
+	equal(t, "command", parse(t, s.read("r.json")).Survey.Command, nil)
+	s.holds("r.json")
+}
+
+func TestRanksSurveyTogether(t *testing.T) {
+	testenv.EachLauncher(t, func(t *testing.T, l testenv.Launcher) {
+		s := newShell(t).on(standin.AMD)
+		doc := s.launched(l, "ab", "").swept(briefSurvey + ".")
+		equal(t, "survey", fmt.Sprint(surveyed(&doc), " ", *doc.Survey.GPUDirectPays, doc.Tests[1].Settings.Tasks), "host host, staged staged, library bounce false 2")
+		equal(t, "launcher", strings.Contains(strings.Join(doc.Verdict, " "), "with 2 ranks"), true)
+		s.holds()
+	})
+}
