@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -199,11 +200,7 @@ func (l *Line) erase() {
 	if l.shown == 0 {
 		return
 	}
-	text := append(l.text[:0], '\r')
-	for range max(l.shown, min(l.shown+echo, l.width-1)) {
-		text = append(text, ' ')
-	}
-	_, _ = l.out.Write(append(text, '\r'))
+	_, _ = io.WriteString(l.out, "\r"+strings.Repeat(" ", max(l.shown, min(l.shown+echo, l.width-1)))+"\r")
 	l.shown = 0
 }
 

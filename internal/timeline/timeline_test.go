@@ -31,7 +31,7 @@ func TestAnyLengthFitsAndAddsUp(t *testing.T) {
 				t.Errorf("%v: interval %d of %v has %d", end, i, interval, amount)
 			}
 		}
-		if n := time.Duration(len(amounts)); sum != end.Microseconds() || n > MaxIntervals || n*interval < end || (n-1)*interval >= max(end, 1) {
+		if n, span := len(amounts), time.Duration(len(amounts))*interval; sum != end.Microseconds() || n > MaxIntervals || span < end || span-interval >= max(end, 1) {
 			t.Errorf("%v: %d intervals of %v hold %d", end, n, interval, sum)
 		}
 	}
