@@ -143,7 +143,7 @@ func (l *Line) compose(text []byte, now time.Duration) []byte {
 	text = strconv.AppendInt(append(text, "  ["...), int64(p.Turn), 10)
 	text = strconv.AppendInt(append(text, '/'), int64(p.Turns), 10)
 	if p.End > now {
-		text = append(appendTime(append(text, ", "...), p.End-now), " in all"...)
+		text = append(appendTime(append(text, ", "...), p.End-now), " left in all"...)
 	}
 	return append(append(text, "] "...), p.Label...)
 }
