@@ -38,6 +38,10 @@ func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
 		}
 		return summary.CI95[i]
 	}
+	var parts [3]any
+	if l := p.LatencyParts; l != nil {
+		parts = [3]any{l.Submit, l.Wait, l.Copy}
+	}
 	return []cell{
 		{"test", number}, {"phase_id", p.ID}, {"access", p.Access}, {"iteration", p.Iteration},
 		{"status", p.Status}, {"stopped_by", p.StoppedBy}, {"seed", p.Seed},
@@ -71,6 +75,7 @@ func csvRow(doc *Document, number int, test *Test, p *Phase) []cell {
 		{"run_status", doc.Status}, {"extras", string(extras)},
 		{"read_percent", s.ReadPercent}, {"rate", s.Rate}, {"warmup_seconds", s.Warmup}, {"depth", p.Depth},
 		{"level", s.Level}, {"options", test.Options}, {"standing", doc.standing(number, p.Access)},
+		{"endpoint", p.Endpoint}, {"latency_submit_ns", parts[0]}, {"latency_wait_ns", parts[1]}, {"latency_copy_ns", parts[2]},
 	}
 }
 

@@ -151,6 +151,10 @@ type Phase struct {
 
 	Timeline *Timeline `json:"timeline,omitempty"`
 
+	// Only where a kernel issued the requests.
+	Endpoint     string        `json:"endpoint,omitempty"`
+	LatencyParts *LatencyParts `json:"latency_parts_ns,omitempty"`
+
 	// From the first task's start of each stage to the last one's end; they may overlap.
 	OpenSeconds     float64    `json:"open_seconds"`
 	TransferSeconds float64    `json:"transfer_seconds"`
@@ -181,6 +185,13 @@ type Latency struct {
 	P99  int64   `json:"p99"`
 	P999 int64   `json:"p999"`
 	Max  int64   `json:"max"`
+}
+
+// LatencyParts split the mean time that a kernel's requests were in flight, in nanoseconds.
+type LatencyParts struct {
+	Submit float64 `json:"submit"`
+	Wait   float64 `json:"wait"`
+	Copy   float64 `json:"copy"`
 }
 
 // Verification is the outcome of comparing data with its pattern.

@@ -56,6 +56,9 @@ func heading(doc *Document, s *Settings) string {
 	if s.Submit != "sync" {
 		how[2] += " of " + strconv.Itoa(s.IODepth)
 	}
+	if s.Level != nil {
+		how[2] += " at " + *s.Level + " level"
+	}
 	tasks := units.Plural(s.Tasks, "task") + s.ranks(doc)
 	return s.place(doc) + prose.Wrap("", strings.Join(append(how, s.conditions(doc, s.Memory != "host")...), ", ")) +
 		prose.Wrap("", fmt.Sprintf("%s, %s each, in %s transfers of %s", tasks, units.Bytes(s.BlockSize*s.Segments), s.order(), units.Bytes(s.TransferSize)))
@@ -253,13 +256,24 @@ func footnotes(test *Test) string {
 	if last := len(test.Phases) - 1; last >= 0 && test.Settings.IODepth > 1 && test.Phases[last].Depth != nil {
 		notes = append(notes, fmt.Sprintf("depth achieved in the last phase: %.1f", *test.Phases[last].Depth))
 	}
-	notes = append(notes, hostSpread(test)...)
+	notes = slices.Concat(notes, latencySplit(test), hostSpread(test))
 	for _, access := range []string{"write", "read"} {
 		if len(codes[access]) > 0 {
 			notes = append(notes, access+" warnings: "+strings.Join(codes[access], ", "))
 		}
 	}
 	return paragraph(notes)
+}
+
+// latencySplit is for the last iteration of a test whose requests came from a kernel.
+func latencySplit(test *Test) (notes []string) {
+	for i := range test.Phases {
+		if p := &test.Phases[i]; p.LatencyParts != nil && p.Status != Failed && p.Iteration == test.Phases[len(test.Phases)-1].Iteration {
+			notes = append(notes, fmt.Sprintf("%s %d, %s endpoint, mean latency: submit %s, wait %s, copy %s", p.Access, p.Iteration, p.Endpoint,
+				units.Nanoseconds(p.LatencyParts.Submit), units.Nanoseconds(p.LatencyParts.Wait), units.Nanoseconds(p.LatencyParts.Copy)))
+		}
+	}
+	return notes
 }
 
 // hostSpread names the slowest and the fastest host in the last phase of each access.

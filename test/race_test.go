@@ -63,4 +63,3 @@ func figuresOf(p *results.Phase) figures {
 func (s shell) gdsbench(name, line string) contender {
 	return contender{name, "", func() figures { return figuresOf(&s.ok(line).Phases[0]) }}
 }
-

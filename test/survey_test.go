@@ -18,7 +18,10 @@ const briefSurvey = "survey --budget 1s --threads 1 "
 func surveyed(doc *results.Document) string {
 	var paths []string
 	for _, p := range doc.Survey.Paths {
-		paths = append(paths, p.Name+" "+p.DataPath)
+		// So short a budget may leave no time for deep queues, which are all that a kernel gets.
+		if p.Name != "kernel" {
+			paths = append(paths, p.Name+" "+p.DataPath)
+		}
 	}
 	return strings.Join(paths, ", ")
 }
@@ -51,6 +54,11 @@ func TestASurveySkipsALibraryThatDeclinesTheFiles(t *testing.T) {
 	doc := s.swept(briefSurvey + ".")
 	equal(t, "survey", fmt.Sprint(surveyed(&doc), " ", *doc.Survey.GPUDirectPays, *doc.Survey.HostToGPU > 0), "host host, staged staged false true")
 	equal(t, "skipped", strings.Contains(fmt.Sprint(doc.Skipped), "error 5027"), true)
+	tried := fmt.Sprint(doc.Skipped)
+	for _, test := range doc.Tests {
+		tried += test.Options
+	}
+	equal(t, tried, strings.Count(tried, "--submit kernel"), 2)
 	s.holds()
 }
 

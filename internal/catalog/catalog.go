@@ -3,6 +3,8 @@ package catalog
 
 import (
 	"errors"
+	"os"
+	"strconv"
 	"strings"
 
 	"gdsbench/backend"
@@ -10,6 +12,7 @@ import (
 	"gdsbench/backend/posix"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/fault"
+	"gdsbench/internal/gpuio"
 	"gdsbench/internal/options"
 )
 
@@ -47,7 +50,11 @@ type Catalog struct {
 
 // Open loads what a test needs.
 func (c *Catalog) Open(test *options.Test) (Opened, error) {
+	askForHardwareQueues(test.Demand.Kernels)
 	switch {
+	case test.API == options.Null && test.UsesGPU():
+		err := c.findGPU()
+		return Opened{API: test.API, Backend: null.Backend{}, GPUs: c.runtime}, err
 	case test.API == options.Null:
 		return Opened{API: test.API, Backend: null.Backend{}}, nil
 	case !test.UsesGPU():
@@ -67,6 +74,16 @@ func (c *Catalog) Open(test *options.Test) (Opened, error) {
 		}
 	}
 	return Opened{}, leftOut(string(test.API))
+}
+
+// Streams that share a hardware queue can wait for each other, and behind a resident kernel that is for
+// ever. The runtimes have 8 and 4 queues unless they are told otherwise before they start.
+func askForHardwareQueues(kernels int) {
+	for _, name := range []string{"CUDA_DEVICE_MAX_CONNECTIONS", "GPU_MAX_HW_QUEUES"} {
+		if kernels > 0 && os.Getenv(name) == "" {
+			_ = os.Setenv(name, strconv.Itoa(gpuio.MaxKernels)) // cannot fail with these names
+		}
+	}
 }
 
 func leftOut(what string) error {

@@ -5,12 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	"gdsbench/internal/catalog"
+	"gdsbench/internal/doctor"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
 	"gdsbench/internal/mpi"
@@ -21,9 +20,6 @@ import (
 	"gdsbench/internal/survey"
 	"gdsbench/results"
 )
-
-// version is set by the Makefile.
-var version string
 
 // Main runs a command line, the program's name included, and gives the exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
@@ -69,23 +65,6 @@ func complain(stderr io.Writer, err error) {
 	fmt.Fprintf(stderr, "gdsbench: %s\n", fault.Describe(err))
 }
 
-func describe(command *options.Command, stdout io.Writer) error {
-	text := command.HelpText()
-	if !command.Help {
-		text = fmt.Sprintf("gdsbench %s\nbackends: %s\n", tool().Version, strings.Join(tool().Backends, ", "))
-	}
-	_, err := io.WriteString(stdout, text)
-	return err
-}
-
-func tool() results.Tool {
-	t := results.Tool{Name: "gdsbench", Version: version, Backends: catalog.Backends()}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		t.Version = cmp.Or(t.Version, info.Main.Version)
-	}
-	return t
-}
-
 func (j job) benchmark(command *options.Command, args []string, stdout, stderr io.Writer) error {
 	line := progress.On(stderr)
 	stdout, stderr = line.Guard(stdout), line.Guard(stderr)
@@ -109,7 +88,11 @@ func (j job) benchmark(command *options.Command, args []string, stdout, stderr i
 	var libraries catalog.Catalog
 	runner := &run.Runner{
 		Group: j.Group, Loaded: j.libraries, Exclusive: j.uncoordinated, Open: libraries.Open, Document: doc, Save: saver(saves, doc),
-		Log: stderr, Progress: line,
+		Log: stderr, Alarms: line.Guard(j.alarms), Progress: line,
+	}
+	runner.Stalled = func(err error) {
+		line.Erase()
+		j.bailOut(err, stderr, func() { _ = j.deliver(outputs, doc, err, stderr) }, runner.Abandon)
 	}
 	ctx, stopWatching := watchSignals(stderr, runner.Abandon)
 	defer stopWatching()
@@ -120,19 +103,25 @@ func (j job) benchmark(command *options.Command, args []string, stdout, stderr i
 		err = runner.Run(ctx, tests)
 	}
 	line.Erase()
-	err = cmp.Or(err, group.Agree(j, libraries.Close()))
-	saved := doc.Status != ""
-	conclude(doc, err)
-	deliver := outputs.Finish
-	// A slip at the terminal must not replace an earlier result. A job's refusal is news, though.
-	if fault.StatusOf(err) == fault.Usage && j.Size() == 1 && !saved {
-		deliver = outputs.Print
-	}
-	undelivered := group.Announce(j, deliver(doc), 0)
-	if warn(stderr, doc); tests[0].IOR {
+	err = doctor.Explain(cmp.Or(err, group.Agree(j, libraries.Close())), doc)
+	err = j.deliver(outputs, doc, err, stderr)
+	if tests[0].IOR {
 		warnSkipped(stderr, doc)
 	}
-	if err != nil && undelivered != nil {
+	return err
+}
+
+// deliver writes the document of a run whose outcome was err.
+func (j job) deliver(outputs *output.Set, doc *results.Document, err error, stderr io.Writer) error {
+	saved := doc.Status != ""
+	conclude(doc, err)
+	write := outputs.Finish
+	// A slip at the terminal must not replace an earlier result. A job's refusal is news, though.
+	if fault.StatusOf(err) == fault.Usage && j.Size() == 1 && !saved {
+		write = outputs.Print
+	}
+	undelivered := group.Announce(j, write(doc), 0)
+	if warn(stderr, doc); err != nil && undelivered != nil {
 		complain(stderr, undelivered)
 	}
 	return cmp.Or(err, undelivered)

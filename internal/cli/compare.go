@@ -14,8 +14,6 @@ import (
 	"gdsbench/internal/prose"
 )
 
-func init() { subcommands["compare"] = compareMain }
-
 const compareHelp = `gdsbench compare OLD NEW tells how bandwidth changed, with a 95% confidence interval.
 
   gdsbench compare before/ after/                    folders of results: a run is one sample
@@ -43,7 +41,7 @@ type compareCommand struct {
 	json, help bool
 }
 
-func compareMain(args []string, stdout, stderr io.Writer) int {
+func runCompare(args []string, stdout, stderr io.Writer) int {
 	command, err := parseCompare(args[2:])
 	switch {
 	case err != nil:

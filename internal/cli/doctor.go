@@ -24,8 +24,6 @@ import (
 	"gdsbench/internal/target"
 )
 
-func init() { subcommands["doctor"] = doctorCommand }
-
 const doctorHelp = `Examples
   gdsbench doctor /data                     can data go directly between /data and each GPU?
   gdsbench doctor /data --require-direct    the same as a check for a script
@@ -75,7 +73,7 @@ func parseDoctor(args []string) (r doctorRequest, err error) {
 	return r, nil
 }
 
-func doctorCommand(args []string, stdout, stderr io.Writer) int {
+func runDoctor(args []string, stdout, stderr io.Writer) int {
 	launch := mpi.Detect()
 	request, err := parseDoctor(args[2:])
 	if err == nil && request.help {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -22,11 +23,12 @@ type job struct {
 	libraries []backend.Library
 	// uncoordinated is set if there are other processes, and the user has turned MPI off.
 	uncoordinated bool
+	alarms        io.Writer        // standard error, even where this rank keeps quiet
 	leave         func(status int) // does not return under MPI
 }
 
 func join(launch mpi.Launch, stderr io.Writer) (job, error) {
-	alone := job{Group: group.Local{}, leave: func(int) {}}
+	alone := job{Group: group.Local{}, alarms: stderr, leave: func(int) {}}
 	if launch.Alone() {
 		return alone, nil
 	}
@@ -43,7 +45,7 @@ func join(launch mpi.Launch, stderr io.Writer) (job, error) {
 		world.Close()
 		mpi.Exit(status)
 	}
-	return job{Group: world, libraries: []backend.Library{{Name: "MPI", Version: world.Version, Path: world.Path}}, leave: leave}, nil
+	return job{Group: world, alarms: stderr, libraries: []backend.Library{{Name: "MPI", Version: world.Version, Path: world.Path}}, leave: leave}, nil
 }
 
 // failToJoin reports an error that the ranks cannot agree on, having no MPI. Rank 0 goes first, since
@@ -59,6 +61,19 @@ func failToJoin(launch mpi.Launch, stderr io.Writer, err error) int {
 	}
 	time.Sleep(headStart)
 	return int(fault.StatusOf(err))
+}
+
+// bailOut ends a job that cannot wait for its tasks. The storage that holds them up may hang the steps
+// too, so the error comes first and the steps have a limit.
+func (j job) bailOut(err error, stderr io.Writer, steps ...func()) {
+	const limit = 5 * time.Second
+	status := finish(stderr, err)
+	time.AfterFunc(limit, func() { os.Exit(status) })
+	for _, step := range steps {
+		step()
+	}
+	j.Barrier()
+	os.Exit(status)
 }
 
 func (j job) leads() bool { return j.Rank() == 0 }

@@ -18,13 +18,11 @@ import (
 	"gdsbench/results"
 )
 
-func init() {
-	subcommands["report"] = func(args []string, stdout, stderr io.Writer) int {
-		if mpi.Detect().Rank != 0 {
-			return int(fault.OK)
-		}
-		return finish(stderr, report(args[2:], stdout, stderr))
+func runReport(args []string, stdout, stderr io.Writer) int {
+	if mpi.Detect().Rank != 0 {
+		return int(fault.OK)
 	}
+	return finish(stderr, report(args[2:], stdout, stderr))
 }
 
 const reportHelp = `gdsbench report shows a saved result again, or writes it in another form.

@@ -19,7 +19,7 @@ import (
 var errHung = errors.New("the transfer did not end")
 
 func parse(flags ...string) (*options.Test, error) {
-	command, err := options.Parse(append([]string{"gdsbench"}, flags...))
+	command, err := options.Parse(append([]string{"gdsbench", "--stall-timeout", "0"}, flags...)) // the trial has its own patience
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"cmp"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +48,11 @@ type Engine struct {
 	ahead     [64]backend.Request
 	clock     clock.Fast
 	published time.Duration
+	size      int64 // of a request
+	status    struct {
+		sync.Mutex
+		Wait
+	}
 
 	job     Job
 	isOpen  bool
@@ -66,7 +72,7 @@ const SpareGroups = 3
 func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 	b := queue.Buffers()
 	e := &Engine{
-		queue: queue, payload: payload, stop: stop, clock: clock.NewFast(),
+		queue: queue, payload: payload, stop: stop, clock: clock.NewFast(), size: int64(b.Size),
 		Flights: make(inflight.Board, b.Slots), stages: newStages(b.Slots), window: b.Window, group: max(b.Window, (b.Slots-b.Window)/SpareGroups),
 	}
 	if b.Slots == 1 && b.Device == 0 {
@@ -96,7 +102,7 @@ func (e *Engine) Run(job Job) error {
 func (e *Engine) Open(job Job) error {
 	e.job, e.end, e.plain = job, job.Sequence.Len(), !job.Check && !job.Sequence.Writes()
 	e.Samples.Opening.Start = clock.Now()
-	e.failure = e.queue.Open(job.File)
+	e.failure = e.call("open", func() error { return e.queue.Open(job.File) })
 	e.Samples.Opening.End, e.isOpen = clock.Now(), e.failure == nil
 	return e.failure
 }
@@ -140,7 +146,7 @@ func (e *Engine) Sync() error {
 		case e.stop.Load():
 			e.Samples.Ending = Stopped
 		default:
-			err = e.queue.Sync()
+			err = e.call("fsync", e.queue.Sync)
 			e.Samples.Synced = err == nil
 		}
 		return err
@@ -161,7 +167,7 @@ func (e *Engine) timeMoving(work func() error) error {
 func (e *Engine) Close() error {
 	e.Samples.Closing.Start = clock.Now()
 	if e.isOpen {
-		e.isOpen, e.failure = false, cmp.Or(e.failure, e.queue.CloseFile())
+		e.isOpen, e.failure = false, cmp.Or(e.failure, e.call("close", e.queue.CloseFile))
 	}
 	e.Samples.Closing.End = clock.Now()
 	return e.failure

@@ -33,6 +33,7 @@ type RequestError struct {
 }
 
 func (e *RequestError) Error() string { return e.Err.Error() }
+func (e *RequestError) Unwrap() error { return e.Err }
 
 // After a stop, requests have this long to end.
 const windUpTime = time.Second

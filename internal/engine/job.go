@@ -59,5 +59,10 @@ type Samples struct {
 // Parts split the sum of the requests' time in flight, in nanoseconds.
 type Parts struct{ Submit, Wait, Copy float64 }
 
+// Plus is the parts of both.
+func (p Parts) Plus(q Parts) Parts {
+	return Parts{p.Submit + q.Submit, p.Wait + q.Wait, p.Copy + q.Copy}
+}
+
 // Stages are when a job did what. Moving includes the fsync.
 type Stages struct{ Opening, Moving, Closing Interval }

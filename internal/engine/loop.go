@@ -234,13 +234,16 @@ func (e *Engine) decide(now time.Duration) {
 }
 
 func (e *Engine) fail(r backend.Request, err error) {
-	if e.issuing = false; e.failure != nil {
-		return
+	if e.issuing = false; e.failure == nil {
+		e.failure = RequestFailure(r, e.size, e.job.File.Path, err)
 	}
-	size := units.Bytes(int64(e.queue.Buffers().Size))
-	failure := fault.New(fault.StatusOf(err), "cannot %s %s at offset %d of %s: %w", r.Access, size, r.Offset, e.job.File.Path, err)
+}
+
+// RequestFailure says which request ended with err.
+func RequestFailure(r backend.Request, size int64, path string, err error) error {
+	failure := fault.New(fault.StatusOf(err), "cannot %s %s at offset %d of %s: %w", r.Access, units.Bytes(size), r.Offset, path, err)
 	if errors.Is(err, backend.ErrEndOfFile) {
-		failure = failure.Advise("The file is shorter than the test needs, or something truncated it during the run.")
+		return failure.Advise("The file is shorter than the test needs, or something truncated it during the run.")
 	}
-	e.failure = failure
+	return failure
 }

@@ -111,9 +111,8 @@ func (i *Issuer) launch(p plan, watch func([2]int64) engine.Order) error {
 func (l *latencies) addTo(samples *engine.Samples, access backend.Access) {
 	samples.Latency[access].Add(&l.buckets, float64(l.sum), int64(^l.notMin), int64(l.max))
 	samples.Busy += time.Duration(l.busy)
-	parts := &samples.Parts[access]
-	parts.Submit, parts.Copy = parts.Submit+float64(l.submit), parts.Copy+float64(l.copy)
-	parts.Wait += max(float64(l.busy)-float64(l.submit+l.copy), 0)
+	wait := max(float64(l.busy)-float64(l.submit+l.copy), 0)
+	samples.Parts[access] = samples.Parts[access].Plus(engine.Parts{Submit: float64(l.submit), Wait: wait, Copy: float64(l.copy)})
 }
 
 // examine has the payload name the damage in each slot where the kernel found some.

@@ -170,7 +170,6 @@ func (q *Queue) explain(access backend.Access, result int64) error {
 
 // stalled names the oldest request that storage has not returned.
 func (q *Queue) stalled() error {
-	cause := fault.New(fault.Failure, "no answer within %v", q.patience).Advise("The storage hangs, or is slower than --stall-timeout allows.")
 	var oldest *engine.RequestError
 	var began uint64
 	for index := range q.storage.Buffers().Slots {
@@ -179,7 +178,7 @@ func (q *Queue) stalled() error {
 			return err
 		}
 		if s := q.slot.Value; s.state == slotPosted && (oldest == nil || s.began < began) {
-			oldest, began = &engine.RequestError{Request: r, Err: cause}, s.began
+			oldest, began = &engine.RequestError{Request: r, Err: engine.Stall(q.patience)}, s.began
 		}
 	}
 	if oldest == nil {

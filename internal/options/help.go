@@ -28,7 +28,7 @@ Main options (* takes a comma list); --help-all lists them all
   -b SIZE          bytes of one task (1g)             --memory KIND *   host, gpu or managed
   -w, -r, -R       write; read; read and check        --threads N *     tasks in each process (1)
   -z, -F           random order; a file per task      --iodepth N *     requests in flight (1)
-  -i N             repeat, and give statistics        --submit HOW *    sync, queue or stream
+  -i N             repeat, and give statistics        --submit HOW *    sync, queue, stream, kernel
   --duration TIME  length of each phase               --require-direct  fail unless GPU Direct
   -k, -E           keep the file; write in place      --json F, --csv F, --html F   save the result
 `

@@ -127,7 +127,7 @@ func (d *draft) resolveIOR() {
 		d.Memory = []backend.Memory{backend.HostMemory, backend.ManagedMemory, backend.ManagedMemory, backend.GPUMemory}[d.bufferKind]
 		d.PatternOnHost = d.bufferKind == 1
 	}
-	if d.gpuID >= 0 && !d.given("gpus") && (d.gpuDirect || d.API.GPUDirect() || cmp.Or(d.Memory, backend.HostMemory) != backend.HostMemory) {
+	if d.gpuID >= 0 && !d.given("gpus") && (d.gpuDirect || d.API.GPUDirect() || d.Submit == backend.Kernel || cmp.Or(d.Memory, backend.HostMemory) != backend.HostMemory) {
 		d.GPUs = []int{d.gpuID}
 	}
 	d.NumTasks = max(d.NumTasks, 0)
@@ -176,7 +176,7 @@ func (d *draft) checkIOR() error {
 		{d.UniqueDir && len(d.Paths) > 1, "-u cannot go with a list of paths", "Give -o one path."},
 		{d.IOR && d.API == AnyGPUDirect && (d.Memory == backend.HostMemory || !d.given("allocateBufferOnGPU") && !d.given("memory")), "--gpuDirect needs buffers on the GPU", gpuLine},
 		{d.IOR && d.API == AnyGPUDirect && !d.ODirect, "--gpuDirect needs O_DIRECT", gpuLine},
-		{d.IOR && d.bufferKind == 3 && !d.API.GPUDirect(), "allocateBufferOnGPU=3 needs --gpuDirect", gpuLine + " To stage, use --memory gpu."},
+		{d.IOR && d.bufferKind == 3 && !d.API.GPUDirect() && d.Submit != backend.Kernel, "allocateBufferOnGPU=3 needs --gpuDirect", gpuLine + " To stage, use --memory gpu."},
 		{d.given("allocateBufferOnGPU") && d.given("memory"), "--memory and allocateBufferOnGPU both place the buffers", "Drop one."},
 		{d.gpuID >= 0 && d.given("gpus"), "--gpus and GPUid both choose the GPU", "Drop one."},
 		{d.RangeLocks && (d.API != POSIX || d.Submit != backend.Sync), "--posix.rangelocks locks around blocking POSIX calls", "Use -a posix with --iodepth 1."},

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"gdsbench/backend"
+	"gdsbench/internal/engine"
+	"gdsbench/internal/gpuio"
 	"gdsbench/internal/pattern"
 	"gdsbench/internal/workload"
 )
@@ -79,6 +81,7 @@ type Test struct {
 	API          API
 	Memory       backend.Memory
 	Submit       backend.Submit
+	Level        gpuio.Level // "" unless a kernel submits
 	IODepth      int
 	StagingDepth int
 	Threads      int
@@ -101,6 +104,7 @@ type Test struct {
 	Rate                  Rate
 	Warmup                time.Duration
 	Deadline, Duration    time.Duration
+	StallTimeout          time.Duration // 0 for none
 
 	ODirect       bool
 	ODirectAsked  bool // so falling back to the page cache is not allowed
@@ -117,6 +121,31 @@ type Test struct {
 
 	Sweep       int    // counts a command's sweeps from 1, and is 0 outside one
 	Combination string // the options that set it apart in its sweep
+
+	Demand Demand // of all tests of the command
+}
+
+// Demand is the most that tests ask of libraries which can be told only before they start.
+type Demand struct {
+	Batched int // requests in batches at once
+	Kernels int // resident at once
+}
+
+// PoolDemand tells each test what all of them need.
+func PoolDemand(tests []Test) {
+	var all Demand
+	for i := range tests {
+		t := &tests[i]
+		if t.API.GPUDirect() && (t.Submit == backend.Queued || t.Submit == backend.Kernel) {
+			all.Batched = max(all.Batched, t.Threads*t.IODepth)
+		}
+		if t.Submit == backend.Kernel {
+			all.Kernels = max(all.Kernels, t.Threads)
+		}
+	}
+	for i := range tests {
+		tests[i].Demand = all
+	}
 }
 
 // Writes reports whether the test changes its files.
@@ -134,7 +163,7 @@ func (t *Test) Layout(tasks int) workload.Layout {
 func (t *Test) Queue() backend.Config {
 	return backend.Config{
 		Memory: t.Memory, Submit: t.Submit, TransferSize: int(t.TransferSize), Depth: t.IODepth, StagingDepth: t.StagingDepth,
-		Spare: t.spare(), SingleAttempt: t.SingleAttempt, RangeLocks: t.RangeLocks,
+		Spare: t.spare(), Batched: t.Demand.Batched, SingleAttempt: t.SingleAttempt, RangeLocks: t.RangeLocks,
 	}
 }
 
@@ -142,10 +171,10 @@ func (t *Test) Queue() backend.Config {
 // being sent. Beside a very large transfer that work is too short to be worth the memory.
 func (t *Test) spare() int {
 	const largest, groupBytes, largestGroup = 64 << 20, 256 << 10, 64
-	if t.Memory == backend.HostMemory || t.TransferSize > largest || !t.Writes() && !t.CheckRead && !t.CheckWrite {
+	if t.Memory == backend.HostMemory || t.Submit == backend.Kernel || t.TransferSize > largest || !t.Writes() && !t.CheckRead && !t.CheckWrite {
 		return 0
 	}
-	return 3 * int(min(max(groupBytes/t.TransferSize, 1), largestGroup))
+	return engine.SpareGroups * int(min(max(groupBytes/t.TransferSize, 1), largestGroup))
 }
 
 // Command is what a command line asks for.

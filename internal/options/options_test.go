@@ -35,7 +35,7 @@ func TestDefaultsAndWhatChangesThem(t *testing.T) {
 	} {
 		want := Test{
 			API: POSIX, Memory: "host", Submit: "sync", IODepth: 1, Threads: 1, Paths: []string{"testFile"},
-			TransferSize: 1 << 20, BlockSize: 1 << 30, Segments: 1, Write: true, Read: true, Pattern: "unique", Iterations: 1,
+			TransferSize: 1 << 20, BlockSize: 1 << 30, Segments: 1, Write: true, Read: true, Pattern: "unique", Iterations: 1, StallTimeout: 5 * time.Minute,
 			ODirect: true, Fsync: true, Cache: Evict, Prepare: PrepareAllocate,
 		}
 		want.OffsetSeed, want.NodeOffset = NoOffsetSeed, 1

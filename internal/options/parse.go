@@ -31,6 +31,7 @@ func Parse(args []string) (Command, error) {
 		return Command{}, err
 	}
 	d.Outputs = slices.Concat(d.Outputs, d.iorOutputs())
+	PoolDemand(d.Tests)
 	return d.Command, nil
 }
 

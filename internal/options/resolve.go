@@ -2,10 +2,12 @@ package options
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"gdsbench/backend"
 	"gdsbench/internal/fault"
+	"gdsbench/internal/gpuio"
 	"gdsbench/internal/host"
 	"gdsbench/internal/pattern"
 	"gdsbench/internal/units"
@@ -25,7 +27,10 @@ func (d *draft) resolve() error {
 	if d.gpuDirect && d.API == POSIX {
 		d.API = AnyGPUDirect
 	}
-	if d.API.GPUDirect() {
+	if d.Submit == backend.Kernel {
+		d.Level = cmp.Or(d.Level, gpuio.Warp)
+	}
+	if d.API.GPUDirect() || d.Submit == backend.Kernel {
 		d.Memory = cmp.Or(d.Memory, backend.GPUMemory)
 	}
 	d.Memory = cmp.Or(d.Memory, backend.HostMemory)
@@ -58,10 +63,13 @@ func (d *draft) resolve() error {
 	d.Prepare = cmp.Or(d.Prepare, PrepareNone)
 	d.Random, d.RandomBlocks, d.ODirectAsked = d.random == 1, d.random == 2, d.ODirect && d.given("odirect")
 	d.Idle, d.UniqueDir = d.idleOptions(), d.UniqueDir && d.FilePerTask
-	return cmp.Or(d.checkSizes(), d.checkCombinations(), d.checkIOR())
+	return cmp.Or(d.checkSizes(), d.checkCombinations(), d.checkKernel(), d.checkIOR())
 }
 
-func (d *draft) staged() bool { return d.API == POSIX && d.Memory != backend.HostMemory }
+// staged reports whether the host stages, with buffers of its own for that.
+func (d *draft) staged() bool {
+	return d.API == POSIX && d.Memory != backend.HostMemory && d.Submit != backend.Kernel
+}
 
 func (d *draft) checkSizes() error {
 	t, b := d.TransferSize, d.BlockSize
@@ -121,13 +129,28 @@ func (d *draft) checkCombinations() error {
 			d.ReadPercent > 0 && (d.Reorder || d.ReorderRandom > 0 || d.WearOut || d.Collective || d.Prefill > 0 || d.PerOpPrefix != ""),
 			"--read-percent cannot go with -C, -Z, -c, wear-out, --randomPrefill or savePerOpDataCSV", "Drop one of them.",
 		},
-		{d.StagingDepth > 0 && !d.staged(), "--staging-depth applies only to staging", "Add -a posix --memory gpu, or drop it."},
+		{d.StagingDepth > 0 && !d.staged(), "--staging-depth applies only to staging by the host", "Add -a posix --memory gpu, or drop it."},
 		{len(d.GPUs) > 0 && !d.UsesGPU(), "--gpus is given, but the buffers are in host memory", "Add --memory gpu or --gpuDirect."},
 		{d.Prepare == PrepareAllocate && !d.Write, "--prepare allocate leaves nothing to read", "Add -w, or use --prepare write."},
 		{d.API == Null && (d.CheckRead || d.CheckWrite), "-a null moves no data to check", "Drop -R and -W."},
-		{d.API == Null && (d.Memory != backend.HostMemory || d.gpuDirect), "-a null uses no GPU", "Drop --memory and --gpuDirect."},
+		{d.API == Null && (d.Memory != backend.HostMemory && d.Submit != backend.Kernel || d.gpuDirect), "-a null uses no GPU, unless a kernel submits", "Drop --memory and --gpuDirect."},
 		{d.API == Null && d.Prepare != PrepareNone, "-a null has no files to prepare", "Drop --prepare."},
 		{d.RequireDirect && !d.Write && !d.Read, "--require-direct judges timed phases, and -W alone has none", "Use -R."},
+	})
+}
+
+func (d *draft) checkKernel() error {
+	if d.Submit != backend.Kernel {
+		return firstConflict([]conflict{{d.Level != "", "--level applies only to requests from a kernel", "Add --submit kernel, or drop it."}})
+	}
+	const instead = "Drop it, or use --submit queue."
+	largest := d.Level.LargestTransfer()
+	return firstConflict([]conflict{
+		{d.Memory != backend.GPUMemory, "--submit kernel needs its buffers in GPU memory", "Use --memory gpu."},
+		{d.TransferSize > largest, fmt.Sprintf("--level %s takes transfers of up to %s", d.Level, units.Flag(largest)), "Lower -t, or use a --level with more threads."},
+		{d.IOR && d.Random, "a kernel cannot work out IOR's -z, which shuffles a list", "Drop --ior, without which -z is a permutation."},
+		{d.RandomBlocks, "a kernel cannot work out -z -z, whose draws depend on each other", "Use one -z."},
+		{d.FsyncPerWrite || d.IODelay > 0 || d.PerOpPrefix != "", "-Y, interIODelay and savePerOpDataCSV need the host after each request", instead},
 	})
 }
 

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"gdsbench/backend"
 	"gdsbench/internal/fault"
 )
 
 const maxCombinations = 1024
 
 // sweepable are the options that take a comma list. The last varies fastest.
-var sweepable = []string{"api", "memory", "submit", "transfer-size", "threads", "iodepth"}
+var sweepable = []string{"api", "memory", "submit", "level", "transfer-size", "threads", "iodepth"}
 
 // axis is the value of a sweepable option.
 type axis struct {
@@ -128,6 +129,9 @@ func (d *draft) dropInapplicable() {
 	}
 	if !d.staged() {
 		d.StagingDepth = 0
+	}
+	if d.Submit != backend.Kernel {
+		d.Level = ""
 	}
 	if d.API == Null {
 		d.Prepare = PrepareNone

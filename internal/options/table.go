@@ -6,12 +6,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"gdsbench/backend"
+	"gdsbench/internal/gpuio"
 )
 
 // Limits beyond which a number is taken for a mistake.
 const (
 	maxThreads    = 4096
-	maxDepth      = 4096
+	maxDepth      = gpuio.MaxSlots
 	maxIterations = 1_000_000
 )
 
@@ -75,6 +76,7 @@ func (d *draft) workload() []option {
 		{name: "read-percent", value: number(&d.ReadPercent, 1, 99), help: "mix reads and writes in one phase, with this share of reads"},
 		{name: "rate", value: rate(&d.Rate), help: "limit the job, as in 20k (requests a second) or 500MiB/s; latency then runs from when a request was due"},
 		{name: "warmup", value: duration(&d.Warmup, "s"), help: "run each phase's load for this long first, untimed"},
+		{name: "stall-timeout", value: duration(&d.StallTimeout, "s"), initial: "5m", help: "fail the run if a request takes this long; 0 is never"},
 		{short: "D", name: "deadline", directive: "deadlineForStonewalling", value: duration(&d.Deadline, "s"), help: "end a phase after this long; reads stay within what was written"},
 	}
 }
@@ -83,10 +85,11 @@ func (d *draft) dataPath() []option {
 	return []option{
 		{short: "a", name: "api", value: api(&d.API), initial: "posix", help: "backend; null moves nothing"},
 		{name: "gpuDirect", value: toggle(&d.gpuDirect), help: "cufile or hipfile, whichever suits the GPU present"},
-		{name: "memory", value: choice(&d.Memory, backend.HostMemory, backend.GPUMemory, backend.ManagedMemory), rule: "gpu for cufile and hipfile, else host", help: "where buffers live; posix stages to a GPU"},
+		{name: "memory", value: choice(&d.Memory, backend.HostMemory, backend.GPUMemory, backend.ManagedMemory), rule: "gpu for cufile, hipfile and --submit kernel, else host", help: "where buffers live; posix stages to a GPU"},
 		{name: "gpus", value: devices(&d.GPUs), rule: "all", help: "GPUs, dealt over a node's tasks, as in 0,2 or 0-3"},
 		{name: "iodepth", value: number(&d.IODepth, 1, maxDepth), initial: "1", help: "storage requests in flight for each task"},
-		{name: "submit", value: choice(&d.Submit, backend.Sync, backend.Queued, backend.Stream), rule: "queue if --iodepth is above 1", help: "a call for each request; io_uring or the batch API; the stream API"},
+		{name: "submit", value: choice(&d.Submit, backend.Sync, backend.Queued, backend.Stream, backend.Kernel), rule: "queue if --iodepth is above 1", help: "a call for each request; io_uring or the batch API; the stream API; issued by a GPU kernel"},
+		{name: "level", value: choice(&d.Level, gpuio.Levels...), rule: "warp", help: "the GPU threads that share a request under --submit kernel"},
 		{name: "staging-depth", value: number(&d.StagingDepth, 0, maxDepth), rule: "2 to 256, for 1 MiB in all", help: "further buffers that let staging copies overlap the I/O"},
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"gdsbench/backend"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/engine"
+	"gdsbench/internal/gpuengine"
 	"gdsbench/internal/host"
 	"gdsbench/internal/oplog"
 	"gdsbench/internal/payload"
@@ -26,6 +27,7 @@ type task struct {
 	queue    backend.Queue
 	payload  *payload.Payload
 	engine   *engine.Engine
+	issuer   *gpuengine.Issuer // under --submit kernel
 
 	// Only with some of IOR's options.
 	prefillQueue backend.Queue
@@ -76,7 +78,10 @@ func (c crew) each(work func(*task) error) error {
 func (c crew) dismiss() error {
 	return c.each(func(k *task) (err error) {
 		close(k.work)
-		if err = k.closeLog(); k.payload != nil {
+		if err = k.closeLog(); k.issuer != nil {
+			err = cmp.Or(err, k.issuer.Close())
+		}
+		if k.payload != nil {
 			err = cmp.Or(err, k.payload.Close())
 		}
 		for _, queue := range []backend.Queue{k.queue, k.prefillQueue} {

@@ -4,6 +4,7 @@ import (
 	"gdsbench/backend"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/host"
+	"gdsbench/internal/options"
 	"gdsbench/internal/units"
 )
 
@@ -17,7 +18,7 @@ const lowerBuffers = "Each task has a buffer of -t bytes for every request in fl
 // Touching more memory than there is would wake the kernel's killer rather than fail.
 func (t *test) checkHostMemory() error {
 	var buffers, list float64
-	if !t.API.GPUDirect() || t.Memory == backend.HostMemory {
+	if t.API == options.POSIX || t.Memory == backend.HostMemory {
 		buffers = t.bufferBytes()
 	}
 	if t.IOR && t.Random {

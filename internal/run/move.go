@@ -89,7 +89,7 @@ func (m *movement) then(stage func(*task) error) { m.pending = append(m.pending,
 // barrier has every task of the job do its pending stages. They run even after an error, to close.
 func (m *movement) barrier() {
 	err := m.step(func() error {
-		err := m.crew.each(func(k *task) (first error) {
+		err := m.guarded(func(k *task) (first error) {
 			for _, stage := range m.pending {
 				if first = cmp.Or(first, stage(k)); first != nil {
 					k.failed = true
@@ -101,7 +101,7 @@ func (m *movement) barrier() {
 		m.after = usage{host.CPUTime(), host.StorageTraffic()}
 		return err
 	})
-	m.pending, m.err = nil, cmp.Or(m.err, err)
+	m.pending, m.err = nil, cmp.Or(m.err, m.leaveIfStalled(err))
 }
 
 func (m *movement) open(k *task) error {

@@ -105,6 +105,7 @@ func (t *test) assemble(p pass, m *measurement, err error) results.Phase {
 		ID: t.phases, Access: m.access.String(), Iteration: t.iteration, Status: m.status(err), StoppedBy: t.stoppedBy(m, err),
 		Operations: m.latency.Count, Bytes: m.latency.Count * t.TransferSize, StorageBytes: m.storageBytes(),
 		DataPath: string(observed.Path), DataPathEvidence: observed.Evidence, Timeline: m.timeline,
+		Endpoint: m.endpoint(), LatencyParts: m.latencyParts(),
 	}
 	if t.seedKnown || (t.Random || t.RandomBlocks) && t.OffsetSeed == options.NoOffsetSeed {
 		phase.Seed = new(t.seed)

@@ -26,7 +26,7 @@ func (t *test) rehearse() error {
 			defer f.DropScratch()
 		}
 	}
-	return t.crew.each(func(k *task) error {
+	return t.guarded(func(k *task) error {
 		f := t.fileOf(k)
 		if path, ok := scratch[f.Directory()]; ok {
 			return inOrder(func() error { return t.tryOnce(k, path, backend.Write) }, func() error { return t.tryOnce(k, path, backend.Read) })

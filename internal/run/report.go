@@ -23,8 +23,10 @@ type report struct {
 	Unsynced  bool
 	CPU       time.Duration
 
-	Busy     float64 // seconds that requests of either access were in flight
-	Requests int64   // of either access
+	Busy     float64      // seconds that requests of either access were in flight
+	Requests int64        // of either access
+	Endpoint string       `json:",omitempty"`
+	Parts    engine.Parts `json:",omitzero"`
 
 	StorageBytes *int64
 	InMemory     bool  // a file system had no storage under it
@@ -57,6 +59,7 @@ func (m *movement) report(access backend.Access, observe backend.Observer) repor
 		r.Ending, r.Failed = max(r.Ending, samples.Ending), r.Failed || k.failed
 		r.Unsynced = r.Unsynced || access == backend.Write && !samples.Synced
 		r.Busy, r.Requests = r.Busy+samples.Busy.Seconds(), r.Requests+k.engine.Completed.Load()
+		r.addKernel(k, access)
 		r.CachedBefore += t.cachedBytes(k)
 		r.WrongWords += k.payload.Damage.Words
 		for _, e := range k.payload.Damage.Extents {

@@ -30,6 +30,10 @@ type Runner struct {
 	Exclusive bool
 	Log       io.Writer
 	Progress  *progress.Line // may be nil
+	// Stalled ends the process, and is called at all of them, when a request has not returned. Alarms is
+	// heard from every rank. Tests without a stall timeout need neither.
+	Stalled func(error)
+	Alarms  io.Writer
 
 	interrupt context.Context
 	nodes     []int // the host of each rank

@@ -13,7 +13,7 @@ import (
 
 func (t *test) settings() results.Settings {
 	return results.Settings{
-		API: string(cmp.Or(t.opened.API, t.API)), Memory: string(t.Memory), Submit: string(t.Submit),
+		API: string(cmp.Or(t.opened.API, t.API)), Memory: string(t.Memory), Submit: string(t.Submit), Level: unlessZero(string(t.Level)),
 		IODepth: t.IODepth, StagingDepth: t.StagingDepth, Tasks: t.layout.Tasks, Ranks: t.placement.Processes(), Threads: t.Threads,
 		File: strings.Join(t.Paths, "@"), FilePerTask: t.FilePerTask,
 		TransferSize: t.TransferSize, BlockSize: t.BlockSize, Segments: t.Segments, Random: t.Random || t.RandomBlocks, Reorder: t.Reorder,

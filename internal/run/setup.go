@@ -33,7 +33,8 @@ func (t *test) setUp() error {
 			func() error { return t.attempt(func() error { return lacking(t.startTasks()) }) },
 			// Rings need locked memory too, so buffers take theirs only once all rings exist.
 			func() error { return t.attempt(t.registerBuffers) },
-			func() error { return t.attempt(t.rehearse) },
+			func() error { return t.leaveIfStalled(t.attempt(t.rehearse)) },
+			t.startKernels,
 		)
 	}
 	return inOrder(append(steps, func() error { return t.attempt(func() error { return t.fatal(t.notices.all()) }) })...)

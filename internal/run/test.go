@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"gdsbench/backend"
@@ -31,9 +32,10 @@ type test struct {
 	notices   notices
 	result    *results.Test
 	began     time.Time
-	first     int  // iteration; a sweep sets a test up anew for each
-	borrowed  bool // the files and their data are the lender's
-	broken    bool // at this process, the set-up failed for another reason than a lack
+	first     int          // iteration; a sweep sets a test up anew for each
+	borrowed  bool         // the files and their data are the lender's
+	stalled   atomic.Int64 // 1 if a task of this process is stuck
+	broken    bool         // at this process, the set-up failed for another reason than a lack
 
 	earlierCount int64 // transfers of each task that the status file says were written, or 0
 

@@ -41,6 +41,9 @@ const (
 	warnOutlier      = "outlier"
 	warnRateMissed   = "rate_missed"
 	warnCompressible = "compressible"
+	warnProxy        = "proxy"
+	warnSerialProxy  = "serial_proxy"
+	warnSharedGPU    = "shared_gpu"
 )
 
 const (

@@ -4,11 +4,12 @@ import "gdsbench/internal/units"
 
 // path is a way of moving data that a survey tries.
 type path struct {
-	name    string
-	options string
-	title   string // in the verdict
-	toGPU   bool
-	library bool // the one that may be direct
+	name     string
+	options  string
+	title    string // in the verdict
+	toGPU    bool
+	library  bool // the one that may be direct
+	onlyDeep bool // it is of use only with several requests in flight
 }
 
 // The first is the storage's ceiling.
@@ -16,6 +17,7 @@ var paths = []path{
 	{name: "host", options: "--memory host", title: "Storage to host"},
 	{name: "staged", options: "--memory gpu", title: "Staged to the GPU", toGPU: true},
 	{name: "library", options: "--gpuDirect", title: "Through the GPU library", toGPU: true, library: true},
+	{name: "kernel", options: "--submit kernel", title: "Issued by the GPU", toGPU: true, onlyDeep: true},
 }
 
 // load is a shape of requests that every path gets.

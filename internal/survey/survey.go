@@ -31,7 +31,8 @@ type survey struct {
 	blockSize int64
 	writeRate float64 // of one task
 	duration  time.Duration
-	rounds    int             // that are done
+	rounds    int // that are done
+	tests     []options.Test
 	reads     map[string]read // by combination
 }
 
@@ -59,7 +60,7 @@ func Run(ctx context.Context, runner *run.Runner, asked *options.Survey, program
 }
 
 func (s *survey) measure() error {
-	for _, stage := range []func() error{s.chooseSize, s.layOut, s.measureCopies, s.readAll} {
+	for _, stage := range []func() error{s.chooseSize, s.layOut, s.choosePaths, s.measureCopies, s.readAll} {
 		if err := stage(); err != nil {
 			return err
 		}
@@ -126,10 +127,14 @@ func (s *survey) readWords(r read) []string {
 	return words
 }
 
-func (s *survey) candidates() (tests []options.Test) {
+func (s *survey) choosePaths() error {
+	var tests []options.Test
 	for i := range paths {
 		for _, l := range loads {
 			r := read{&paths[i], l}
+			if r.path.onlyDeep && l.depth == 1 {
+				continue
+			}
 			t, err := s.test(s.readWords(r)...)
 			if err = cmp.Or(err, s.checkDrain(l)); err != nil {
 				s.Skip(options.Skip{Combination: r.name(), Reason: err})
@@ -140,7 +145,9 @@ func (s *survey) candidates() (tests []options.Test) {
 		}
 	}
 	slices.SortStableFunc(tests, func(a, b options.Test) int { return cmp.Compare(a.Sweep, b.Sweep) })
-	return tests
+	options.PoolDemand(tests)
+	s.tests = tests
+	return nil
 }
 
 // checkDrain keeps deep queues off storage so slow that emptying them would overrun the budget.
@@ -153,7 +160,7 @@ func (s *survey) checkDrain(l load) error {
 }
 
 func (s *survey) readAll() error {
-	sweep, err := s.Plan(s.candidates())
+	sweep, err := s.Plan(s.tests)
 	if err != nil {
 		return err
 	}

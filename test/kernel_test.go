@@ -1,0 +1,123 @@
+package test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+	"syscall"
+	"testing"
+
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+	"gdsbench/results"
+)
+
+func TestGPUKernelsWriteTheSameFileThroughEveryEndpoint(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		for line, want := range map[string]string{"--iodepth 3": "io_uring staged", "--gpuDirect": "proxy", "--gpuDirect --iodepth 3": "proxy"} {
+			doc := s.start("--submit kernel --level thread,warp,block,grid -w -W -R -z -k -G 9 -t 8k -b 40k -s 2 --threads 2 --json - " + line).exits(0).document()
+			equal(t, line+": levels", len(doc.Tests), 4)
+			equal(t, line+": file", bytes.Equal(s.read("testFile"), expected(9, 0, 160<<10)), true)
+			for _, test := range doc.Tests {
+				for _, p := range test.Phases {
+					parts, staged := p.LatencyParts, p.DataPath == "staged"
+					equal(t, line+": "+p.Endpoint+" "+p.DataPath, strings.HasPrefix(p.Endpoint+" "+p.DataPath, want) && p.VerifiedBytes == 160<<10, true)
+					equal(t, fmt.Sprint(line, ": ", *parts, p.Latency.Mean), math.Abs(parts.Submit+parts.Wait+parts.Copy-p.Latency.Mean) < 3 && (parts.Copy > 0) == staged, true)
+				}
+			}
+		}
+		null := s.ok("-a null --submit kernel -r -t 4k -b 400k --iodepth 2").Phases[0]
+		equal(t, "null", fmt.Sprintln(null.Endpoint, null.DataPath, null.Operations), "null none 100\n")
+	})
+}
+
+func TestGPUKernelsDoTheOtherLoads(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		const line = "--submit kernel --iodepth 4 -t 4k "
+		findsDamage(newShell(t).on(m), "--submit kernel -z -t 64k --iodepth 4")
+		mixes(newShell(t).on(m), "--submit kernel --iodepth 32")
+
+		phases := s.ok(line + "-F --threads 2 -w -R -z -b 1g -D 0.05").Phases
+		equal(t, "-D", fmt.Sprintln(phases[0].StoppedBy, phases[1].VerifiedBytes > 0), "deadline true\n")
+		passes := s.ok(line + "-w -b 20k -O minTimeDuration=100ms").Phases[0]
+		equal(t, "whole passes", passes.Operations%5 == 0 && passes.Seconds >= 0.1, true)
+		paced := s.ok(line + "-a null -r -b 200k --rate 500").Phases[0]
+		equal(t, fmt.Sprint("--rate: ", paced.Seconds), paced.Operations == 50 && paced.Seconds >= 0.097, true)
+
+		s.ok("--ior -w -k -G 5 -l r -b 64k -t 16k --threads 2 -o host")
+		s.ok("--ior -w -R -k -G 5 -l r -b 64k -t 16k --threads 2 --submit kernel")
+		equal(t, "IOR's bytes", bytes.Equal(s.read("testFile"), s.read("host")), true)
+	})
+}
+
+func TestGPUAKernelEndsOnASignal(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		for _, line := range []string{"--level grid", "--gpuDirect"} {
+			s := newShell(t).on(m)
+			p := s.start("--submit kernel -b 64k -t 4k --iodepth 4 --duration 1h --json - " + line)
+			s.untilWriting("testFile")
+			testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
+			phase := p.exits(130).document().Tests[0].Phases[0]
+			equal(t, line, fmt.Sprintln(phase.Status, phase.StoppedBy), fmt.Sprintln(results.Interrupted, "signal"))
+			s.holds()
+		}
+	})
+}
+
+func TestGPUAKernelWithoutIOUringSaysSo(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		program(t, "")
+		testenv.ForbidIOUring(t)
+		read := s.ok("--submit kernel --iodepth 2 -w -R -t 4k -b 64k").Phases[1]
+		equal(t, "endpoint", read.Endpoint+" "+read.DataPath, "proxy staged")
+		warns(t, &read, "proxy", "serial_proxy")
+	})
+}
+
+func TestGPUAGeometryThatCannotBeResidentIsRefused(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		s.fails(2, "--submit kernel --level block --iodepth 4096 -t 4k -b 4k", "4097 blocks resident", "Lower --iodepth")
+		s.fails(2, "--submit kernel --threads 33 --gpus 0 -t 4k -b 4k", "the limit is 32")
+		s.holds()
+	})
+}
+
+func TestWhatAKernelCannotDoIsRefused(t *testing.T) {
+	s := newShell(t).on(standin.AMD)
+	for line, want := range map[string]string{
+		"--ior -z": "shuffles a list", "-r -z -z": "-z -z", "-Y": "need the host", "--memory host": "GPU memory",
+		"--level thread -t 2m": "up to 1m", "--staging-depth 2": "staging by the host", "--submit sync --level warp": "Add --submit kernel",
+	} {
+		s.fails(2, "--submit kernel "+line, want)
+	}
+	s.with("STANDIN_ARCH=gfx906").fails(1, "--submit kernel -b 1m", "no kernels for this GPU (gfx906)")
+}
+
+func TestAProxyPassesOnTheLibrarysPathAndErrors(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_PATH=nvfs")
+	const line = "-a cufile --submit kernel -t 4k -b 32k "
+	s.ok(line + "--require-direct")
+	s.with("STANDIN_RESULT=-5044", "STANDIN_AFTER=5").fails(1, line, "cannot write 4 KiB at offset 12288 of testFile: error 5044")
+	s.with("STANDIN_DROP=1", "STANDIN_AFTER=3").fails(3, line+"-b 4k -w -R", "left the buffer as it was")
+	old := s.on(standin.OldAMD).ok("-a hipfile --submit kernel -t 4k -b 32k --iodepth 2").Phases[0]
+	equal(t, "hipFile without batches", warning(&old, "serial_proxy") != "", true)
+}
+
+func TestARequestThatNeverReturnsEndsTheRun(t *testing.T) {
+	// Two transfers rehearse, and four are the write.
+	for _, line := range []string{"", "--iodepth 2", "--submit kernel"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			s := newShell(t).on(standin.NVIDIA).with("STANDIN_HANG=1", "STANDIN_AFTER=6")
+			s.fails(1, "-a cufile -t 4k -b 16k --odirect=false --stall-timeout 2 --json r.json "+line, "task 0: cufile: cannot read 4 KiB at offset 0 of testFile", "not returned after 2s")
+			doc := parse(t, s.read("r.json"))
+			equal(t, line, fmt.Sprint(doc.Status, doc.Tests[0].Phases[0].Status), fmt.Sprint(results.Failed, results.OK))
+			s.holds("r.json")
+		})
+	}
+}
