@@ -64,23 +64,13 @@ func (b *Buffers) DeviceSlot(slot int) gpuruntime.Pointer {
 }
 
 func (b *Buffers) allocHost() error {
-	// Huge pages make pinning for O_DIRECT cheaper and give the device fewer, longer segments.
-	size, align := b.Total(), 1
-	if size >= hugePage {
-		align = hugePage
-	}
-	mapping, err := unix.Mmap(-1, 0, size+align-1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	size := b.Total()
+	mapping, memory, err := mapContiguous(size, b.Size > slotAlign || size >= hugePage)
 	if err != nil {
 		return fault.New(fault.Failure, "cannot allocate %s of buffers: %w", units.Bytes(int64(size)), err).
 			Advise("Lower -t, --iodepth or --threads.")
 	}
-	b.undo = append(b.undo, func() error { return unix.Munmap(mapping) })
-	start := int(dl.Address(mapping))
-	b.Host = mapping[roundUp(start, align)-start:][:size:size]
-	_ = unix.Madvise(b.Host, unix.MADV_HUGEPAGE) // only a hint
-	for i := 0; i < size; i += slotAlign {
-		b.Host[i] = 1
-	}
+	b.Host, b.undo = memory, append(b.undo, func() error { return unix.Munmap(mapping) })
 	if b.Device == 0 {
 		return nil
 	}
@@ -89,6 +79,33 @@ func (b *Buffers) allocHost() error {
 	}
 	b.undo = append(b.undo, func() error { return b.GPU.Unpin(b.Host) })
 	return nil
+}
+
+// mapContiguous gives touched memory, if asked in huge pages. A device takes only so many pieces in a
+// request, and a transfer from scattered pages can be three times slower. What the last huge page has
+// too much is given back, which leaves the rest in one piece.
+func mapContiguous(size int, huge bool) (mapping, memory []byte, err error) {
+	page := unix.Getpagesize()
+	align := page
+	if huge {
+		align = hugePage
+	}
+	whole := roundUp(size, align)
+	if mapping, err = unix.Mmap(-1, 0, whole+align-page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS); err != nil {
+		return nil, nil, err
+	}
+	start := int(dl.Address(mapping))
+	memory = mapping[roundUp(start, align)-start:][:whole]
+	// All advice is only a hint.
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	for i := 0; i < size; i += slotAlign {
+		memory[i] = 1
+	}
+	if excess := memory[roundUp(size, page):]; len(excess) > 0 {
+		_ = unix.Madvise(excess, unix.MADV_NOHUGEPAGE)
+		_ = unix.Madvise(excess, unix.MADV_DONTNEED)
+	}
+	return mapping, memory[:size:size], nil
 }
 
 func (b *Buffers) allocDevice(memory Memory) error {
