@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -348,4 +349,18 @@ func TestPathsNeverAddUpToDirect(t *testing.T) {
 			t.Errorf("direct and %s gave %s and %s", other, a, b)
 		}
 	}
+}
+
+// The last huge page of the buffers must not stay whole, or each task would cost up to 2 MiB more.
+func TestBuffersTakeOnlyTheirOwnSize(t *testing.T) {
+	const size, hugePage = 1<<20 + 8192, 2 << 20
+	b, err := backend.NewBuffers(backend.Config{Memory: backend.HostMemory, TransferSize: size, Depth: 1}, nil, false)
+	testenv.Must(t, err)
+	start, page := uintptr(unsafe.Pointer(&b.Host[0])), os.Getpagesize()
+	resident := make([]byte, hugePage/page)
+	_, _, errno := unix.Syscall(unix.SYS_MINCORE, start, hugePage, uintptr(unsafe.Pointer(&resident[0])))
+	if pages := bytes.Count(resident, []byte{1}); errno != 0 || start%hugePage != 0 || pages != (size+page-1)/page {
+		t.Errorf("%d pages at %#x; %v", pages, start, errno)
+	}
+	testenv.Must(t, b.Close())
 }

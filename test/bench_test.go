@@ -49,7 +49,8 @@ func BenchmarkGPUFromDisk(b *testing.B) {
 	const eight = "--gpuDirect -r -z -b 128m --threads 8" + twoSeconds
 	b.Run("sync", func(b *testing.B) { race(b, 0.95, s.gdsbench("gdsbench", eight), s.gdsio(0, 8, "1M")) })
 	b.Run("batch", func(b *testing.B) {
-		race(b, 0.95, s.gdsbench("gdsbench", "--gpuDirect -r -z --iodepth 8"+twoSeconds), s.gdsio(6, 8, "1M"))
+		// gdsio's batches go through the page cache, so only one pass over an evicted file reads the disk.
+		race(b, 0.95, s.gdsbench("gdsbench", "--gpuDirect -r --iodepth 8"), s.gdsio(6, 8, "1M", "-I 0 -s 128M"), s.gdsbench("host-only", "-r --iodepth 8"))
 	})
 	b.Run("stream", func(b *testing.B) {
 		race(b, 0.95, s.gdsbench("gdsbench", eight+" --submit stream"), s.gdsio(5, 8, "1M"))
@@ -66,7 +67,8 @@ func BenchmarkGPUStagedFromCache(b *testing.B) {
 	})
 	b.Run("1m-gdsio", func(b *testing.B) { race(b, 1.35, staged, s.gdsio(4, 8, "1M")) })
 	b.Run("best", func(b *testing.B) {
-		race(b, 0.9, s.gdsbench("staged", read+" -b 80m -t 4m --threads 12 --memory gpu"), pinnedCopies(b))
+		race(b, 0.9, s.gdsbench("staged", read+" -b 80m -t 4m --threads 12 --memory gpu"), pinnedCopies(b),
+			s.gdsbench("host-only", read+" -b 80m -t 4m --threads 12"))
 	})
 	b.Run("4k", func(b *testing.B) {
 		race(b, 4, s.gdsbench("staged", read+" -b 128m --threads 8 --memory gpu -t 4k --iodepth 64"), s.gdsio(4, 4, "4K"), s.gdsio(4, 8, "4K"), s.gdsio(4, 16, "4K"))

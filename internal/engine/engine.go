@@ -75,6 +75,8 @@ func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 		queue: queue, payload: payload, stop: stop, clock: clock.NewFast(), size: int64(b.Size),
 		Flights: make(inflight.Board, b.Slots), stages: newStages(b.Slots), window: b.Window, group: max(b.Window, (b.Slots-b.Window)/SpareGroups),
 	}
+	e.Samples.Latency[backend.Write].Shrink()
+	e.Samples.Latency[backend.Read].Shrink()
 	if b.Slots == 1 && b.Device == 0 {
 		e.atOnce, _ = payload.(Immediate)
 	}

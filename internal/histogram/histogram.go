@@ -4,6 +4,9 @@ package histogram
 import (
 	"math"
 	"math/bits"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // Each power of two has 128 buckets, so a bucket's middle is within 0.4% of any value in it.
@@ -45,6 +48,15 @@ func (h *Histogram) Reset() {
 		clear(h.Buckets[bucketOf(h.Min) : bucketOf(h.Max)+1])
 	}
 	h.Count, h.Sum, h.Min, h.Max = 0, 0, 0, 0
+}
+
+// Shrink gives an empty histogram's pages back to the kernel, which supplies zeros again for the few
+// that come to be used. Go touches all of them when it reuses memory.
+func (h *Histogram) Shrink() {
+	memory, page := unsafe.Slice((*byte)(unsafe.Pointer(&h.Buckets)), unsafe.Sizeof(h.Buckets)), unix.Getpagesize()
+	if skip := int(-uintptr(unsafe.Pointer(&h.Buckets)) % uintptr(page)); h.Count == 0 && skip+page <= len(memory) {
+		_ = unix.Madvise(memory[skip:][:(len(memory)-skip)/page*page], unix.MADV_DONTNEED) // only a hint
+	}
 }
 
 // Merge adds all of other's values.
