@@ -1,9 +1,9 @@
 package results
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+
+	"gdsbench/internal/prose"
 )
 
 func (t *Test) summaryOf(access string) *Summary {
@@ -59,8 +59,5 @@ func appendNew(list []string, items ...string) []string {
 // brief joins a list into a text that fits a spreadsheet's cell.
 func brief(list []string) string {
 	const most = 256
-	if len(list) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(list[:most], "; "), len(list)-most)
-	}
-	return strings.Join(list, "; ")
+	return prose.List(list[:min(most, len(list))], "; ", len(list))
 }

@@ -1,13 +1,11 @@
 package results
 
 import (
-	"bufio"
 	_ "embed" // the page's template and style sheet
 	"errors"
 	"html/template"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -33,12 +31,9 @@ func WriteHTML(w io.Writer, doc *Document) error {
 	if err := errors.Join(htmlTemplate().Execute(&text, p), p.err); err != nil {
 		return err
 	}
-	// Escaping leaves the control characters that hide or reorder text. Write errors show at Flush.
-	out := bufio.NewWriter(w)
-	for line := range strings.Lines(text.String()) {
-		_, _ = out.WriteString(prose.Printable(strings.TrimSuffix(line, "\n")) + "\n")
-	}
-	return out.Flush()
+	// Escaping leaves the control characters that hide or reorder text.
+	_, err := io.WriteString(w, prose.PrintableLines(text.String()))
+	return err
 }
 
 // htmlPage is what the template sees. Its exported methods are the parts of the page.
@@ -97,11 +92,7 @@ func (s *htmlSet) add(texts ...string) {
 }
 
 func (s *htmlSet) list(most int) string {
-	text := strings.Join(s.first[:min(most, len(s.first))], ", ")
-	if more := len(s.seen) - min(most, len(s.first)); more > 0 {
-		text += " and " + strconv.Itoa(more) + " more"
-	}
-	return text
+	return prose.List(s.first[:min(most, len(s.first))], ", ", len(s.seen))
 }
 
 // htmlJoin leaves out what is empty.
@@ -114,5 +105,3 @@ func htmlJoin(separator string, parts ...string) string {
 	}
 	return strings.Join(kept, separator)
 }
-
-func htmlTitle(access string) string { return strings.ToUpper(access[:1]) + access[1:] }

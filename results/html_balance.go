@@ -77,7 +77,7 @@ func htmlSpread(noun string, sorted []htmlShare) string {
 		return ""
 	}
 	return fmt.Sprintf("The slowest %s ran at %.0f%% of the median, %s, and the fastest at %.0f%%.",
-		noun, 100*sorted[0].rate/median, rate(median), 100*sorted[n-1].rate/median)
+		noun, 100*sorted[0].rate/median, units.Rate(median), 100*sorted[n-1].rate/median)
 }
 
 // shareFigures gives a few shares a bar each. Many become a curve, and only the extremes are named.
@@ -97,7 +97,7 @@ func (p *htmlPage) shareFigures(title, noun, note string, sorted []htmlShare) (f
 	}
 	var bars []chart.Bar
 	for _, share := range sorted {
-		bars = append(bars, chart.Bar{Point: chart.Point{Y: share.rate}, Label: share.name, Value: rate(share.rate), Class: htmlPathClass(share.path)})
+		bars = append(bars, chart.Bar{Point: chart.Point{Y: share.rate}, Label: share.name, Value: units.Rate(share.rate), Class: htmlPathClass(share.path)})
 	}
 	return append(figures, p.bars(f, bars, 0))
 }

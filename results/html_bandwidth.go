@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gdsbench/internal/chart"
 	"gdsbench/internal/units"
@@ -39,7 +40,7 @@ func (p *htmlPage) bandwidth() htmlSection {
 
 func (r *htmlResult) bar(label string) chart.Bar {
 	const mostSamples = 20
-	b := chart.Bar{Point: r.point(0), Label: label, Value: rate(r.Mean), Class: htmlPathClass(r.path)}
+	b := chart.Bar{Point: r.point(0), Label: label, Value: units.Rate(r.Mean), Class: htmlPathClass(r.path)}
 	for i := 0; i < len(r.sound) && len(r.sound) > 1; i++ {
 		b.Samples = append(b.Samples, *r.sound[i].BytesPerSecond)
 	}
@@ -220,17 +221,7 @@ func (s *Settings) htmlTraits(ignored []string) (traits []string) {
 		traits = append(traits, pick(s.Random, "random", "sequential"))
 	}
 	return append(traits, pick(s.ODirect, "", "buffered"), pick(s.FilePerTask, "-F", ""),
-		units.Plural(s.Ranks, "rank"), s.htmlLoad(), s.File)
-}
-
-func (s *Settings) htmlLoad() (load string) {
-	if s.ReadPercent != nil {
-		load = fmt.Sprintf("mixed with %d%% reads", *s.ReadPercent)
-	}
-	if s.Rate != nil {
-		load = htmlJoin(", ", load, "limited to "+units.Count(*s.Rate)+" IOPS")
-	}
-	return load
+		units.Plural(s.Ranks, "rank"), strings.Join(s.load(), ", "), s.File)
 }
 
 // htmlSize is empty for a size that the document lacks.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gdsbench/internal/chart"
+	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
 
@@ -107,7 +108,7 @@ func (r *htmlResult) margin() string {
 	if r.CI95 == nil {
 		return ""
 	}
-	return "± " + rate(r.CI95[1]-r.Mean)
+	return "± " + units.Rate(r.CI95[1]-r.Mean)
 }
 
 // route is the observed path, and the warnings that mean that the figure is not the storage's.
@@ -133,7 +134,7 @@ type htmlGroup struct {
 func (p *htmlPage) groups() (groups []htmlGroup) {
 	for _, storage := range []bool{true, false} {
 		for _, access := range []string{"write", "read"} {
-			g := htmlGroup{title: htmlTitle(access) + pick(storage, "", " without storage")}
+			g := htmlGroup{title: prose.Capital(access) + pick(storage, "", " without storage")}
 			for _, r := range p.results {
 				if r.typical != nil && r.Access == access && r.storage() == storage {
 					g.results = append(g.results, r)

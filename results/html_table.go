@@ -64,8 +64,8 @@ func (r *htmlResult) row() htmlRow {
 	}
 	p50, p99 := r.latency()
 	row.Figures = []string{
-		strconv.Itoa(r.Iterations) + pick(r.attempts > r.Iterations, " of "+strconv.Itoa(r.attempts), ""), rate(r.Mean), htmlOrUnknown(r.margin()),
-		known(r.iops(), units.Count), p50, p99, known(r.cpu(), seconds),
+		strconv.Itoa(r.Iterations) + pick(r.attempts > r.Iterations, " of "+strconv.Itoa(r.attempts), ""), units.Rate(r.Mean), htmlOrUnknown(r.margin()),
+		known(r.iops(), units.Count), p50, p99, known(r.cpu(), units.Seconds),
 	}
 	return row
 }
@@ -93,9 +93,9 @@ func (t *Test) htmlPhaseRow(name string, index int) htmlRow {
 	}
 	if row.Setback = p.setback(); row.Setback == "" {
 		row.Figures = []string{
-			rate(*p.BytesPerSecond), known(p.IOPS, units.Count), known(p.htmlP50(), units.Nanoseconds), known(p.htmlP99(), units.Nanoseconds),
-			known(p.CPUSecondsPerGiB, seconds),
-			pick(p.Bytes > 0 || *p.BytesPerSecond == 0, units.Bytes(p.Bytes), unknown), pick(p.Seconds > 0, seconds(p.Seconds), unknown),
+			units.Rate(*p.BytesPerSecond), known(p.IOPS, units.Count), known(p.htmlP50(), units.Nanoseconds), known(p.htmlP99(), units.Nanoseconds),
+			known(p.CPUSecondsPerGiB, units.Seconds),
+			pick(p.Bytes > 0 || *p.BytesPerSecond == 0, units.Bytes(p.Bytes), unknown), pick(p.Seconds > 0, units.Seconds(p.Seconds), unknown),
 		}
 	}
 	return row

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
 
@@ -104,9 +105,9 @@ func (p *htmlPage) findings() (sentences []string) {
 
 func (p *htmlPage) speed(g htmlGroup) string {
 	r := g.results[0]
-	figure := htmlJoin(" ", rate(r.Mean), r.margin())
+	figure := htmlJoin(" ", units.Rate(r.Mean), r.margin())
 	if p.oneTest() {
-		return fmt.Sprintf("%ss ran at %s.", htmlTitle(r.Access), figure)
+		return fmt.Sprintf("%ss ran at %s.", prose.Capital(r.Access), figure)
 	}
 	overlaps := slices.ContainsFunc(g.results[1:], func(o *htmlResult) bool { return r.CI95 != nil && o.CI95 != nil && o.CI95[1] >= r.CI95[0] })
 	return fmt.Sprintf("The fastest %ss ran at %s with %s%s.", r.Access, figure, r.name, pick(overlaps, ", though another test's interval overlaps", ""))
@@ -156,10 +157,10 @@ func (p *htmlPage) Tiles() (tiles []htmlTile) {
 		r := g.results[0]
 		p50, p99 := r.latency()
 		tiles = append(tiles, htmlTile{
-			Title: pick(len(g.results) == 1, g.title, "Fastest "+strings.ToLower(g.title)), Value: rate(r.Mean),
+			Title: pick(len(g.results) == 1, g.title, "Fastest "+strings.ToLower(g.title)), Value: units.Rate(r.Mean),
 			Margin: htmlJoin(" over ", r.margin(), units.Plural(r.Iterations, "iteration")),
 			Test:   r.test.Settings.htmlWorkload(), Path: r.path, PathClass: htmlPathClass(r.path), Warnings: r.warnings.first,
-			Facts: [][2]string{{"IOPS", known(r.iops(), units.Count)}, {"p50", p50}, {"p99", p99}, {"CPU per GiB", known(r.cpu(), seconds)}},
+			Facts: [][2]string{{"IOPS", known(r.iops(), units.Count)}, {"p50", p50}, {"p99", p99}, {"CPU per GiB", known(r.cpu(), units.Seconds)}},
 		})
 	}
 	return tiles
@@ -171,7 +172,7 @@ func (s *Settings) htmlWorkload() string {
 		submit += fmt.Sprintf(" at depth %d", s.IODepth)
 	}
 	return htmlJoin(", ", s.API, pick(s.Memory == "", "", s.Memory+" memory"), submit, pick(s.Tasks > 0, units.Plural(s.Tasks, "task"), ""),
-		htmlJoin(" ", pick(s.Random, "random", "sequential"), htmlSize(s.TransferSize), "transfers"), s.htmlLoad())
+		htmlJoin(" ", pick(s.Random, "random", "sequential"), htmlSize(s.TransferSize), "transfers"), strings.Join(s.load(), ", "))
 }
 
 // htmlWarning is all the warnings of one code.

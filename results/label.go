@@ -1,7 +1,6 @@
 package results
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,17 +19,22 @@ func (s *Settings) swept() [][2]string {
 	}
 }
 
+// varying tells, for each of the options in swept, whether the tests differ in it.
+func varying(tests []Test) []bool {
+	varies := make([]bool, len(new(Settings).swept()))
+	for i := range tests {
+		first := tests[0].Settings.swept()
+		for j, option := range tests[i].Settings.swept() {
+			varies[j] = varies[j] || option != first[j]
+		}
+	}
+	return varies
+}
+
 // labels name the tests by the options in which they differ, or by number where those are not enough.
 func labels(tests []Test) []string {
 	names, uses := make([]string, len(tests)), map[string]int{}
-	var differs []bool
-	for i := range tests {
-		first, own := tests[0].Settings.swept(), tests[i].Settings.swept()
-		differs = slices.Grow(differs, len(own))[:len(own)]
-		for j := range own {
-			differs[j] = differs[j] || own[j] != first[j]
-		}
-	}
+	differs := varying(tests)
 	for i := range tests {
 		var words []string
 		for j, option := range tests[i].Settings.swept() {

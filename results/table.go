@@ -9,9 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/tw"
-
+	"gdsbench/internal/grid"
 	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
@@ -71,13 +69,18 @@ func (s *Settings) place(doc *Document) string {
 	return prose.Printable(fmt.Sprintf("%s (%s, %s)", s.File, strings.Join(doc.fileSystemTypes(), ", "), pick(s.FilePerTask, "a file for each task", "one file"))) + "\n"
 }
 
-func (s *Settings) conditions(doc *Document, onGPU bool) (list []string) {
+func (s *Settings) load() (list []string) {
 	if s.ReadPercent != nil {
 		list = append(list, fmt.Sprintf("mixed with %d%% reads", *s.ReadPercent))
 	}
 	if s.Rate != nil {
 		list = append(list, "limited to "+units.Count(*s.Rate)+" IOPS")
 	}
+	return list
+}
+
+func (s *Settings) conditions(doc *Document, onGPU bool) []string {
+	list := s.load()
 	if s.API != "null" {
 		list = append(list, pick(s.ODirect, "O_DIRECT", "page cache"))
 	}
@@ -112,8 +115,8 @@ func phaseTable(out *bytes.Buffer, test *Test) error {
 			p50, p99 = units.Nanoseconds(float64(p.Latency.P50)), units.Nanoseconds(float64(p.Latency.P99))
 		}
 		rows = append(rows, []string{
-			p.Access, strconv.Itoa(p.Iteration), pick(p.Status == Failed, "FAILED", known(p.BytesPerSecond, rate)), known(p.IOPS, units.Count),
-			p50, p99, known(p.CPUSecondsPerGiB, seconds), units.Bytes(p.Bytes), seconds(p.Seconds), p.DataPath, p.verdict(test.dataSize(i)),
+			p.Access, strconv.Itoa(p.Iteration), pick(p.Status == Failed, "FAILED", known(p.BytesPerSecond, units.Rate)), known(p.IOPS, units.Count),
+			p50, p99, known(p.CPUSecondsPerGiB, units.Seconds), units.Bytes(p.Bytes), units.Seconds(p.Seconds), p.DataPath, p.verdict(test.dataSize(i)),
 		})
 	}
 	return render(out, []string{"access", "#", "bandwidth", "IOPS", "p50", "p99", "CPU/GiB", "moved", "time", "path", "check"}, rows)
@@ -124,7 +127,7 @@ func summaryTable(out *bytes.Buffer, test *Test) error {
 	for _, s := range test.Summary {
 		if s.CI95 != nil {
 			rows = append(rows, []string{
-				s.Access, strconv.Itoa(s.Iterations), rate(s.Mean), "+-" + rate(s.CI95[1]-s.Mean), rate(s.Min), rate(s.Max), known(s.StdDev, rate),
+				s.Access, strconv.Itoa(s.Iterations), units.Rate(s.Mean), "+-" + units.Rate(s.CI95[1]-s.Mean), units.Rate(s.Min), units.Rate(s.Max), known(s.StdDev, units.Rate),
 			})
 		}
 	}
@@ -139,9 +142,6 @@ func known(value *float64, format func(float64) string) string {
 	}
 	return format(*value)
 }
-
-func rate(bytesPerSecond float64) string { return units.Bytes(bytesPerSecond) + "/s" }
-func seconds(s float64) string           { return units.Nanoseconds(s * 1e9) }
 
 // dataSize is how much there is to check at a phase: what its iteration wrote, or else the whole test.
 func (t *Test) dataSize(phase int) int64 {
@@ -204,44 +204,19 @@ func without(name string, header []string, rows [][]string) ([]string, [][]strin
 }
 
 func draw(header []string, rows [][]string, gap string) (string, error) {
-	// A document that was read from a file may hold any text.
-	for _, row := range rows {
-		for i := range row {
-			row[i] = prose.Printable(row[i])
-		}
-	}
-	var drawn strings.Builder
-	table := tablewriter.NewTable(&drawn,
-		tablewriter.WithRendition(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone}}),
-		tablewriter.WithHeaderAutoFormat(tw.Off),
-		tablewriter.WithPadding(tw.Padding{Right: gap, Overwrite: true}),
-		tablewriter.WithAlignment(append(tw.Alignment{tw.AlignLeft}, tw.MakeAlign(len(header)-1, tw.AlignRight)...)),
-	)
-	table.Header(header)
-	if err := cmp.Or(table.Bulk(rows), table.Render()); err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	out.WriteString("\n")
-	for line := range strings.Lines(drawn.String()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return out.String(), nil
+	lines, err := grid.Lines(header, rows, gap, 0)
+	return "\n" + strings.Join(lines, ""), err
 }
 
-// paragraph sets lines off from what came before.
-func paragraph(lines []string) string {
-	var out strings.Builder
-	for i, line := range lines {
-		out.WriteString(pick(i == 0, "\n", "") + prose.Wrap("", line))
-	}
-	return out.String()
+// needsNote is false for a good check that the row of its write shows.
+func (t *Test) needsNote(c Check) bool {
+	return c.Status != OK || len(t.Phases) == 0 || t.Phases[0].Access != "write"
 }
 
 func footnotes(test *Test) string {
 	var notes []string
 	for _, c := range test.Checks {
-		if c.Status != OK || len(test.Phases) == 0 || test.Phases[0].Access != "write" {
+		if test.needsNote(c) {
 			notes = append(notes, fmt.Sprintf("check %d: %s, %s compared", c.Iteration, c.Status, units.Bytes(c.VerifiedBytes)))
 		}
 	}
@@ -262,7 +237,7 @@ func footnotes(test *Test) string {
 			notes = append(notes, access+" warnings: "+strings.Join(codes[access], ", "))
 		}
 	}
-	return paragraph(notes)
+	return prose.Paragraph("", notes...)
 }
 
 // latencySplit is for the last iteration of a test whose requests came from a kernel.
@@ -286,7 +261,7 @@ func hostSpread(test *Test) (notes []string) {
 		byRate := func(a, b HostShare) int { return cmp.Compare(*a.BytesPerSecond, *b.BytesPerSecond) }
 		slowest, fastest := slices.MinFunc(p.Hosts, byRate), slices.MaxFunc(p.Hosts, byRate)
 		notes = append(notes, prose.Printable(fmt.Sprintf("%s %d by host: from %s (%s) to %s (%s)",
-			p.Access, p.Iteration, rate(*slowest.BytesPerSecond), slowest.Host, rate(*fastest.BytesPerSecond), fastest.Host)))
+			p.Access, p.Iteration, units.Rate(*slowest.BytesPerSecond), slowest.Host, units.Rate(*fastest.BytesPerSecond), fastest.Host)))
 	}
 	return notes
 }

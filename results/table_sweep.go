@@ -37,20 +37,8 @@ func sweepTables(out *bytes.Buffer, doc *Document, numbers []int) error {
 			notes = append(notes, access+" warnings: "+strings.Join(common, ", "))
 		}
 	}
-	out.WriteString(paragraph(slices.Concat(marks.legend(), notes, sweepNotes(tests))))
+	out.WriteString(prose.Paragraph("", slices.Concat(marks.legend(), notes, sweepNotes(tests))...))
 	return nil
-}
-
-// varying tells, for each of the options in swept, whether the tests differ in it.
-func varying(tests []Test) []bool {
-	first := tests[0].Settings.swept()
-	varies := make([]bool, len(first))
-	for i := range tests {
-		for j, option := range tests[i].Settings.swept() {
-			varies[j] = varies[j] || option != first[j]
-		}
-	}
-	return varies
 }
 
 // optionWords gives the names (part 0) or the values (part 1) of the options that vary.
@@ -130,10 +118,10 @@ func (d *digest) cells(s *Summary) []string {
 		margin = fmt.Sprintf("%.1f%%", 100*(s.CI95[1]/s.Mean-1))
 		fallthrough
 	case s != nil:
-		bandwidth = rate(s.Mean)
+		bandwidth = units.Rate(s.Mean)
 	}
 	return []string{
-		bandwidth, margin, known(d.iops, units.Count), known(d.p99, units.Nanoseconds), known(d.cpu, seconds), pick(len(d.paths) > 1, "varied", d.paths[0]), d.check,
+		bandwidth, margin, known(d.iops, units.Count), known(d.p99, units.Nanoseconds), known(d.cpu, units.Seconds), pick(len(d.paths) > 1, "varied", d.paths[0]), d.check,
 	}
 }
 
@@ -193,7 +181,7 @@ func sweepNotes(tests []Test) (notes []string) {
 	for i := range tests {
 		test := &tests[i]
 		for _, c := range test.Checks {
-			if c.Status != OK || len(test.Phases) == 0 || test.Phases[0].Access != "write" {
+			if test.needsNote(c) {
 				notes = append(notes, fmt.Sprintf("check %d of %s: %s, %s compared", c.Iteration, test.Options, c.Status, units.Bytes(c.VerifiedBytes)))
 			}
 		}
@@ -244,7 +232,7 @@ func nameAll(combinations []string) string {
 func verdict(doc *Document) string {
 	sentences, last := doc.Verdict, len(doc.Verdict)-1
 	if s := doc.Survey; s != nil && s.Command != nil && last >= 0 && sentences[last] == *s.Command {
-		return paragraph(sentences[:last]) + "  " + prose.Printable(*s.Command) + "\n"
+		return prose.Paragraph("", sentences[:last]...) + "  " + prose.Printable(*s.Command) + "\n"
 	}
-	return paragraph(sentences)
+	return prose.Paragraph("", sentences...)
 }

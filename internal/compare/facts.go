@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gdsbench/internal/prose"
 	"gdsbench/results"
 )
 
@@ -135,5 +136,5 @@ func some(values, other []string) string {
 			own = append(own, value)
 		}
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(append(own, shared...)[:most-1], ", "), len(values)-most+1)
+	return prose.List(append(own, shared...)[:most-1], ", ", len(values))
 }

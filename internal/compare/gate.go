@@ -111,9 +111,5 @@ func lines(items []string) string {
 	if len(items) > most {
 		items = append(items[:most-1:most-1], fmt.Sprintf("and %d more", len(items)-most+1))
 	}
-	var out strings.Builder
-	for _, item := range items {
-		out.WriteString(prose.Wrap("  ", item))
-	}
-	return strings.TrimSpace(strings.ReplaceAll(out.String(), "\n  ", "\n"))
+	return strings.TrimSpace(strings.ReplaceAll(prose.Paragraph("  ", items...), "\n  ", "\n"))
 }

@@ -9,9 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/tw"
-
+	"gdsbench/internal/grid"
 	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
@@ -35,21 +33,21 @@ func (c *Comparison) WriteTable(w io.Writer) error {
 	common := c.commonRemarks()
 	for i, row := range c.Rows {
 		if i == 0 {
-			out.WriteString("\n" + drawn[0])
+			out.WriteString("\n  " + drawn[0])
 		}
 		if i == 0 || row.Test != c.Rows[i-1].Test {
 			out.WriteString(prose.Wrap("", row.Test))
 		}
-		out.WriteString(drawn[i+1])
+		out.WriteString("  " + drawn[i+1])
 		for _, remark := range row.remarks() {
 			if !row.matched() || !slices.Contains(common, remark) {
 				out.WriteString(prose.Wrap("    ! ", remark))
 			}
 		}
 	}
-	out.WriteString(paragraph("! ", common) + paragraph("", c.Notes))
+	out.WriteString(prose.Paragraph("! ", common...) + prose.Paragraph("", c.Notes...))
 	if g := c.Gate; g != nil && g.Passed {
-		out.WriteString(paragraph("", []string{g.pass()}))
+		out.WriteString(prose.Paragraph("", g.pass()))
 	}
 	_, err = io.WriteString(w, out.String())
 	return err
@@ -61,17 +59,6 @@ func heading(lead string, runs []*Run) string {
 		files = append(files, run.File)
 	}
 	return prose.Wrap(lead, fmt.Sprintf("%s (%s)", units.Plural(len(runs), "run"), some(files, nil)))
-}
-
-func paragraph(lead string, items []string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	var out strings.Builder
-	for _, item := range items {
-		out.WriteString(prose.Wrap(lead, item))
-	}
-	return "\n" + out.String()
 }
 
 func (c *Comparison) commonRemarks() (common []string) {
@@ -90,27 +77,13 @@ func (c *Comparison) commonRemarks() (common []string) {
 }
 
 // draw gives a line for the header and one for each row.
-func (c *Comparison) draw() (lines []string, err error) {
-	var drawn strings.Builder
-	table := tablewriter.NewTable(&drawn,
-		tablewriter.WithRendition(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone}}),
-		tablewriter.WithHeaderAutoFormat(tw.Off),
-		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
-		tablewriter.WithAlignment(slices.Concat(tw.Alignment{tw.AlignLeft}, tw.MakeAlign(5, tw.AlignRight), tw.Alignment{tw.AlignLeft})),
-	)
-	table.Header("access", "old", "new", "change", "95% interval", "n", "verdict")
+func (c *Comparison) draw() ([]string, error) {
+	header := []string{"access", "old", "new", "change", "95% interval", "n", "verdict"}
+	var rows [][]string
 	for _, row := range c.Rows {
-		if err := table.Append(row.cells()); err != nil {
-			return nil, err
-		}
+		rows = append(rows, row.cells())
 	}
-	if err := table.Render(); err != nil {
-		return nil, err
-	}
-	for line := range strings.Lines(drawn.String()) {
-		lines = append(lines, "  "+strings.TrimRight(line, " \n")+"\n")
-	}
-	return lines, nil
+	return grid.Lines(header, rows, "  ", 0, len(header)-1)
 }
 
 const unknown = "-"
@@ -136,7 +109,7 @@ func (f *Figures) rate() string {
 	if f == nil || f.Mean == nil {
 		return unknown
 	}
-	return units.Bytes(*f.Mean) + "/s"
+	return units.Rate(*f.Mean)
 }
 
 func (f *Figures) count() string {

@@ -172,7 +172,7 @@ func link(p *sysfs.PCI, mayIdle bool) Finding {
 	if p.Link == nil {
 		return Link.Is(Unknown, "{}: sysfs shows no PCIe link.")
 	}
-	now := fmt.Sprintf("%v (%s/s)", p.Link, units.Bytes(p.Link.BytesPerSecond()))
+	now := fmt.Sprintf("%v (%s)", p.Link, units.Rate(p.Link.BytesPerSecond()))
 	if p.MaxLink == nil {
 		return Link.Is(Unknown, "{}: %s, of an unknown maximum.", now)
 	}

@@ -8,6 +8,7 @@ import (
 	"gdsbench/backend"
 	"gdsbench/internal/diagnosis"
 	"gdsbench/internal/fault"
+	"gdsbench/internal/prose"
 )
 
 // conclude weighs the checks against the transfers, which have the last word.
@@ -147,4 +148,4 @@ func (h *Host) summary(s site) string {
 	return text
 }
 
-func (a Answer) title() string { return strings.ToUpper(string(a[:1])) + string(a[1:]) }
+func (a Answer) title() string { return prose.Capital(string(a)) }

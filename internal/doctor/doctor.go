@@ -19,6 +19,7 @@ import (
 	"gdsbench/internal/fault"
 	"gdsbench/internal/host"
 	"gdsbench/internal/options"
+	"gdsbench/internal/prose"
 	"gdsbench/internal/run"
 	"gdsbench/internal/sysfs"
 	"gdsbench/results"
@@ -157,7 +158,7 @@ func sentence(text string) string {
 		return ""
 	}
 	if word, _, _ := strings.Cut(text, " "); strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" && word != "gdsbench" {
-		text = strings.ToUpper(text[:1]) + text[1:]
+		text = prose.Capital(text)
 	}
 	return strings.TrimSuffix(text, ".") + "."
 }

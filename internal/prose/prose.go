@@ -2,6 +2,7 @@
 package prose
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,6 +21,15 @@ func Printable(text string) string {
 	}, text)
 }
 
+// PrintableLines is [Printable] for a text that keeps its line breaks.
+func PrintableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = Printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
 // Wrap breaks text between words into lines of at most [Width]. The first starts with lead, and the
 // others with as many spaces. A longer word, such as a path, stays whole.
 func Wrap(lead, text string) string {
@@ -36,4 +46,31 @@ func Wrap(lead, text string) string {
 		line, empty = line+word, false
 	}
 	return out.String() + strings.TrimRight(line, " ") + "\n"
+}
+
+// Paragraph wraps each item, after a blank line if there is any.
+func Paragraph(lead string, items ...string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	for _, item := range items {
+		out.WriteString(Wrap(lead, item))
+	}
+	return "\n" + out.String()
+}
+
+// Capital starts a text with a capital letter.
+func Capital(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
+}
+
+// List joins the first few of so many names, and counts the rest.
+func List(first []string, separator string, all int) string {
+	text := strings.Join(first, separator)
+	if all > len(first) {
+		text += " and " + strconv.Itoa(all-len(first)) + " more"
+	}
+	return text
 }

@@ -13,3 +13,16 @@ func TestWrap(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
+
+func TestSmallForms(t *testing.T) {
+	for _, c := range [][2]string{
+		{PrintableLines("a\x1b\n\rb\n"), "a?\n?b\n"},
+		{Paragraph("! "), ""}, {Paragraph("! ", "a", "b"), "\n! a\n! b\n"},
+		{Capital(""), ""}, {Capital("écrit"), "Écrit"},
+		{List([]string{"a", "b"}, ", ", 2), "a, b"}, {List([]string{"a", "b"}, "; ", 5), "a; b and 3 more"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}

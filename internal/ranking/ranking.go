@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
+	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 	"gdsbench/results"
 )
@@ -121,11 +121,11 @@ func Conclude(doc *results.Document, sweep int, complete bool) {
 }
 
 func (c *Contender) String() string {
-	return fmt.Sprintf("%s (%s/s)", c.Options, units.Bytes(c.Rate()))
+	return fmt.Sprintf("%s (%s)", c.Options, units.Rate(c.Rate()))
 }
 
 func (o *outcome) sentence() string {
-	access := strings.ToUpper(o.Access[:1]) + o.Access[1:]
+	access := prose.Capital(o.Access)
 	var text string
 	switch {
 	case o.contenders == 1:

@@ -72,14 +72,12 @@ func (s *survey) conclude(complete bool) {
 	doc.Verdict = append(doc.Verdict, lead+":", *doc.Survey.Command)
 }
 
-func rate(bytesPerSecond float64) string { return units.Bytes(bytesPerSecond) + "/s" }
-
 func (s *survey) ceilings() string {
 	figures := s.Document.Survey
 	if figures.HostToGPU == nil {
-		return "Ceiling: storage to host " + rate(*figures.StorageToHost) + "."
+		return "Ceiling: storage to host " + units.Rate(*figures.StorageToHost) + "."
 	}
-	return "Ceilings: storage to host " + rate(*figures.StorageToHost) + "; host to GPU " + rate(*figures.HostToGPU) + "."
+	return "Ceilings: storage to host " + units.Rate(*figures.StorageToHost) + "; host to GPU " + units.Rate(*figures.HostToGPU) + "."
 }
 
 func (s *survey) assess(f, ceiling finding) results.SurveyPath {
@@ -100,7 +98,7 @@ func describe(f finding, p *results.SurveyPath) string {
 	if p.Limit != p.IOPSLimit {
 		limits = "for bandwidth, " + limitWords[p.Limit] + "; for IOPS, " + limitWords[p.IOPSLimit]
 	}
-	return fmt.Sprintf("%s: %s, %s IOPS, %s of CPU per GiB. Limit: %s.", title, rate(p.BytesPerSecond), units.Count(p.IOPS), units.Nanoseconds(p.CPUSecondsPerGiB*1e9), limits)
+	return fmt.Sprintf("%s: %s, %s IOPS, %s of CPU per GiB. Limit: %s.", title, units.Rate(p.BytesPerSecond), units.Count(p.IOPS), units.Seconds(p.CPUSecondsPerGiB), limits)
 }
 
 func doubts(found []finding) (sentences []string) {

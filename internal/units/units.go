@@ -76,6 +76,9 @@ func Bytes[N int64 | float64](n N) string {
 	return figures(value) + " " + unit
 }
 
+// Rate prints bytes per second.
+func Rate(bytesPerSecond float64) string { return Bytes(bytesPerSecond) + "/s" }
+
 // Count prints 950, 12.3k or 1.20M.
 func Count(n float64) string {
 	value, unit := scale(n, 1000, "", "k", "M", "G")
@@ -87,6 +90,9 @@ func Nanoseconds(ns float64) string {
 	value, unit := scale(ns, 1000, "ns", "us", "ms", "s")
 	return figures(value) + " " + unit
 }
+
+// Seconds is [Nanoseconds] for a time in seconds.
+func Seconds(s float64) string { return Nanoseconds(s * 1e9) }
 
 // Plural prints "1 task" or "2 tasks".
 func Plural[N int | int64](n N, noun string) string {
