@@ -145,8 +145,8 @@ type Phase struct {
 	BytesPerSecond   *float64 `json:"bytes_per_second"`
 	IOPS             *float64 `json:"iops"`
 	Latency          *Latency `json:"latency_ns"`
-	Depth            *float64 `json:"depth"` // a task's mean number of requests in flight
-	CPUSeconds       float64  `json:"cpu_seconds"`
+	Depth            *float64 `json:"depth"`       // a task's mean number of requests in flight
+	CPUSeconds       float64  `json:"cpu_seconds"` // unknown, and written as null, if it is 0 and CPUSecondsPerGiB is nil
 	CPUSecondsPerGiB *float64 `json:"cpu_seconds_per_gib"`
 
 	Timeline *Timeline `json:"timeline,omitempty"`

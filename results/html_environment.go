@@ -47,7 +47,8 @@ func (p *htmlPage) Setting() string {
 			gpus.add(gpu.Name)
 		}
 	}
-	where := pick(len(p.Doc.Hosts) > 2, units.Plural(len(p.Doc.Hosts), "host"), hosts.list(2))
+	count := p.Doc.hostCount()
+	where := pick(count > min(len(p.Doc.Hosts), 2), units.Plural(count, "host"), hosts.list(2))
 	return htmlJoin(" · ", where, types.list(3), gpus.list(2), units.Plural(len(p.Doc.Tests), "test"), htmlTime(&p.Doc.Started))
 }
 

@@ -79,6 +79,18 @@ func TestPageOfOneTest(t *testing.T) {
 	}
 }
 
+func TestPageOfRequestsFromAKernel(t *testing.T) {
+	test := pageTest("posix", "staged", 4096, 1, 100, 110)
+	pageSays(t, pageOf(t, &Document{Status: OK, Tests: []Test{test}}), "", "not: issued by the GPU")
+	test.Settings.Submit, test.Settings.Level, test.Settings.IODepth = "kernel", new("warp"), 8
+	for i := range test.Phases {
+		test.Phases[i].Endpoint, test.Phases[i].LatencyParts = "io_uring", &LatencyParts{Submit: 1000, Wait: 20000 * float64(i+1), Copy: 500}
+	}
+	page := pageOf(t, &Document{Status: OK, Tests: []Test{test}})
+	pageSays(t, page, "headline", "kernel at depth 8, warp level")
+	pageSays(t, page, "kernels", "read 8 1 us 30 us 500 ns warp io_uring")
+}
+
 func TestPageOfASweep(t *testing.T) {
 	doc := &Document{Status: OK, Skipped: []Skipped{{"-a x", "it cannot be"}, {"-a y", "it cannot be"}}, Tests: []Test{
 		pageTest("posix", "staged", 4096, 1, 10, 11), pageTest("posix", "staged", 1<<20, 1, 500, 510),

@@ -171,6 +171,9 @@ func (s *Settings) htmlWorkload() string {
 	if s.IODepth > 1 {
 		submit += fmt.Sprintf(" at depth %d", s.IODepth)
 	}
+	if s.Level != nil {
+		submit += ", " + *s.Level + " level"
+	}
 	return htmlJoin(", ", s.API, pick(s.Memory == "", "", s.Memory+" memory"), submit, pick(s.Tasks > 0, units.Plural(s.Tasks, "task"), ""),
 		htmlJoin(" ", pick(s.Random, "random", "sequential"), htmlSize(s.TransferSize), "transfers"), strings.Join(s.load(), ", "))
 }

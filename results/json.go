@@ -23,6 +23,10 @@ func WriteJSON(w io.Writer, doc *Document) error {
 	out, rest := bufio.NewWriter(w), text.Bytes()
 	for _, phase := range phases {
 		var before []byte
+		if phase.cpuSeconds() == nil {
+			before, rest, _ = bytes.Cut(rest, []byte(`"cpu_seconds": 0`))
+			_, _ = out.Write(slices.Concat(before, []byte(`"cpu_seconds": null`)))
+		}
 		if phase.Timeline != nil {
 			before, rest, _ = bytes.Cut(rest, []byte(`"bytes": null`))
 			line, _ := json.Marshal(phase.Timeline.Bytes) // integers cannot fail
@@ -58,6 +62,9 @@ func withoutLists(doc *Document) (outline Document, phases []*Phase) {
 		for j := range test.Phases {
 			p := &test.Phases[j]
 			phases, p.Tasks = append(phases, &doc.Tests[i].Phases[j]), nil
+			if p.cpuSeconds() == nil {
+				p.CPUSeconds = 0 // -0 would not be found
+			}
 			if p.Timeline != nil {
 				p.Timeline = &Timeline{IntervalSeconds: p.Timeline.IntervalSeconds}
 			}

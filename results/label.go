@@ -1,20 +1,19 @@
 package results
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
 	"gdsbench/internal/units"
 )
 
+func (s *Settings) level() string { return *cmp.Or(s.Level, new("")) }
+
 // swept are the options that a sweep can vary, and their values.
 func (s *Settings) swept() [][2]string {
-	level := ""
-	if s.Level != nil {
-		level = *s.Level
-	}
 	return [][2]string{
-		{"-a", s.API}, {"--memory", s.Memory}, {"--submit", s.Submit}, {"--level", level},
+		{"-a", s.API}, {"--memory", s.Memory}, {"--submit", s.Submit}, {"--level", s.level()},
 		{"-t", units.Flag(s.TransferSize)}, {"--threads", strconv.Itoa(s.Threads)}, {"--iodepth", strconv.Itoa(s.IODepth)},
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gdsbench/internal/charset"
 	"gdsbench/internal/fault"
@@ -22,6 +23,7 @@ const (
 	headSize    = 256 * units.KiB // within which the JSON must begin
 
 	nameAResult = "Name a file that gdsbench --json, or IOR with -O summaryFormat=JSON, wrote."
+	nameARun    = "Name what a benchmark or a survey wrote with --json, and keep other JSON out of a folder of runs."
 	copyAgain   = "Copy it again from where it was written, or repeat the run."
 )
 
@@ -142,11 +144,19 @@ func parse(data []byte) (doc *Document, err error) {
 }
 
 func parseOwn(text []byte, start int) (*Document, error) {
-	doc := new(Document)
+	var file struct {
+		Document
+		Kind       string `json:"kind"`
+		Comparison int    `json:"comparison_schema"`
+	}
 	// After a value of the wrong type decoding goes on, so a newer schema is still named as such.
-	err := decodeJSON(text, start, doc)
+	doc, err := &file.Document, decodeJSON(text, start, &file)
 	_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
+	case file.Kind == "doctor":
+		return nil, refuse(nameARun, "is a report of gdsbench doctor, not a benchmark's result")
+	case file.Comparison > 0:
+		return nil, refuse(nameARun, "is the output of gdsbench compare, not a benchmark's result")
 	case doc.Schema > Schema:
 		return nil, refuse("Use the gdsbench that wrote it, or a later one.", "has schema %d, and this gdsbench reads only schema %d", doc.Schema, Schema)
 	case err != nil && (!wrongType || doc.Tool.Name == "gdsbench"):
@@ -187,7 +197,9 @@ func decodeJSON(text []byte, start int, into any) error {
 // misfit words a value of the wrong type without the names of Go's types.
 type misfit struct{ cause *json.UnmarshalTypeError }
 
-func (m misfit) Error() string { return m.cause.Field + " cannot be this " + m.cause.Value }
+func (m misfit) Error() string {
+	return strings.TrimPrefix(m.cause.Field, "Document.") + " cannot be this " + m.cause.Value
+}
 func (m misfit) Unwrap() error { return m.cause }
 
 func lineAt(text []byte, offset int) int {

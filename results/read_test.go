@@ -2,6 +2,8 @@ package results
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,11 +92,14 @@ func TestReadFileRefusals(t *testing.T) {
 		{written(WriteCSV), "gdsbench's CSV"}, {written(WriteTable), "gdsbench's table"}, {written(WriteIORCSV), "IOR's CSV"}, {written(WriteIORText), "IOR's text"},
 		{fixture(t, "unique1.data"), "not a JSON object"}, {"[1]", "not a JSON object"}, {"null", "not a JSON object"},
 		{"{}", "not a result"}, {`{"fio version": "3"}`, "not a result"}, {`{"schema": 1}`, "not a result"}, {`{"schema": "a", "status": 5}`, "not a result"},
+		{`{"kind": "doctor", "schema": 1, "tool": {"name": "gdsbench"}, "hosts": [{"gpus": [{"pci": {}}]}]}`, "a report of gdsbench doctor"},
+		{`{"comparison_schema": 1, "rows": []}`, "the output of gdsbench compare"},
 		{`{"tests": 7, "schema": 2}`, "has schema 2"},
 		{"{", "truncated"}, {own[:len(own)/2], "truncated"}, {own[:4096] + strings.Repeat("\x00", 4096), "truncated"}, {ior[:len(ior)-3], "truncated"},
 		{own + own, "more than one"}, {ior + ior, "more than one"},
 		{ior[:2000] + "\nERROR: open64 failed\n", "IOR that failed: ERROR: open64 failed"}, {"ERROR: no such api\n", "IOR that failed"},
 		{edited(t, own, "schema", "1;"), "damaged at line 2"}, {edited(t, own, "bytes", `"many"`), "bytes cannot be this string"},
+		{edited(t, own, "error", "5"), ": error cannot be this number"},
 		{edited(t, own, "started", `"noon"`), "damaged"}, {edited(t, own, "seconds", "1e999"), "seconds cannot be"},
 		{edited(t, own, "bytes_per_second", "-5"), "tests[0].phases[0].bytes_per_second cannot be -5"},
 		{edited(t, own, "bytes_per_second", "1e300"), "cannot be 1e+300"}, {edited(t, own, "iteration", "-1"), "iteration cannot be -1"},
@@ -159,6 +165,36 @@ func TestReadIORsJSON(t *testing.T) {
 	// IOR's own warning in the file has the number of bytes.
 	if p = mustRead(t, fixture(t, "ior-stonewall.json")).Tests[0].Phases[0]; p.Bytes != 3559424 || p.StoppedBy != "deadline" {
 		t.Errorf("got %+v", p)
+	}
+}
+
+func TestWhatIORsJSONLacksStaysUnknown(t *testing.T) {
+	doc := mustRead(t, edited(t, fixture(t, "ior.json"), "nodes", "4", "tasks", "4"))
+	var saved, table, rows strings.Builder
+	testenv.Must(t, WriteJSON(&saved, doc))
+	if got := strings.Count(saved.String(), `"cpu_seconds": null,`); got != 6 {
+		t.Errorf("%d of 6 phases have no CPU time", got)
+	}
+	doc = mustRead(t, saved.String())
+	testenv.Must(t, cmp.Or(WriteTable(&table, doc), WriteCSV(&rows, doc)))
+	if !strings.HasPrefix(table.String(), "data (one file)\n") || !strings.Contains(table.String(), "on 4 hosts") {
+		t.Errorf("got\n%s", &table)
+	}
+	records, err := csv.NewReader(strings.NewReader(rows.String())).ReadAll()
+	testenv.Must(t, err)
+	for column, want := range map[string]string{"cpu_seconds": "", "host_count": "4"} {
+		if got := records[1][slices.Index(records[0], column)]; got != want {
+			t.Errorf("%s is %q", column, got)
+		}
+	}
+	pageSays(t, pageOf(t, doc), "", "4 hosts")
+}
+
+func TestAHostWithoutARateIsNotRanked(t *testing.T) {
+	test := pageTest("posix", "host", 4096, 2, 100)
+	test.Phases[0].Hosts = []HostShare{{Host: "a", BytesPerSecond: new(1.0)}, {Host: "b"}}
+	if notes := hostSpread(&test); notes != nil {
+		t.Errorf("got %q", notes)
 	}
 }
 

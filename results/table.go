@@ -66,7 +66,8 @@ func (s *Settings) place(doc *Document) string {
 	if s.API == "null" {
 		return "no file\n"
 	}
-	return prose.Printable(fmt.Sprintf("%s (%s, %s)", s.File, strings.Join(doc.fileSystemTypes(), ", "), pick(s.FilePerTask, "a file for each task", "one file"))) + "\n"
+	facts := append(doc.fileSystemTypes(), pick(s.FilePerTask, "a file for each task", "one file"))
+	return prose.Printable(s.File+" ("+strings.Join(facts, ", ")+")") + "\n"
 }
 
 func (s *Settings) load() (list []string) {
@@ -94,7 +95,7 @@ func (s *Settings) ranks(doc *Document) string {
 	if s.Ranks < 2 {
 		return ""
 	}
-	return fmt.Sprintf(" in %d ranks on %s", s.Ranks, units.Plural(len(doc.Hosts), "host"))
+	return fmt.Sprintf(" in %d ranks on %s", s.Ranks, units.Plural(doc.hostCount(), "host"))
 }
 
 func (s *Settings) order() string { return pick(s.Random, "random", "sequential") }
@@ -255,7 +256,8 @@ func latencySplit(test *Test) (notes []string) {
 func hostSpread(test *Test) (notes []string) {
 	for i := max(len(test.Phases)-2, 0); i < len(test.Phases); i++ {
 		p := &test.Phases[i]
-		if len(p.Hosts) < 2 || p.BytesPerSecond == nil || p.Iteration != test.Phases[len(test.Phases)-1].Iteration {
+		unrated := slices.ContainsFunc(p.Hosts, func(h HostShare) bool { return h.BytesPerSecond == nil })
+		if len(p.Hosts) < 2 || unrated || p.BytesPerSecond == nil || p.Iteration != test.Phases[len(test.Phases)-1].Iteration {
 			continue
 		}
 		byRate := func(a, b HostShare) int { return cmp.Compare(*a.BytesPerSecond, *b.BytesPerSecond) }

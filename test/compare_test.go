@@ -25,7 +25,7 @@ type comparison struct {
 
 func (s shell) compared(status int, line string, texts ...string) (c comparison) {
 	s.Helper()
-	testenv.Must(s, json.Unmarshal(s.start("compare --json "+line).exits(status, texts...).stdout.Bytes(), &c))
+	testenv.Must(s, json.Unmarshal(s.start("compare --json - "+line).exits(status, texts...).stdout.Bytes(), &c))
 	return c
 }
 
@@ -69,6 +69,14 @@ func TestCompareAsAGate(t *testing.T) {
 	s.fails(4, "compare old old,failed.json --fail-below 25", "cannot judge", "failed.json failed")
 	s.fails(2, "compare old failed.json", "nothing to compare")
 
+	kept := s.read("new/1.json")
+	s.fails(2, "compare old new --json ./new/1.json", "would overwrite")
+	equal(t, "the input", bytes.Equal(s.read("new/1.json"), kept), true)
+	table := s.start("compare old new --json c.json").exits(0).stdout.String()
+	testenv.Must(t, json.Unmarshal(s.read("c.json"), &c))
+	equal(t, table, strings.Contains(table, "SLOWER") && c.Gate == nil && len(c.Rows) == 2, true)
+	s.fails(2, "compare old c.json", "the output of gdsbench compare")
+
 	piped := s.command("compare old/0.json - --json -")
 	piped.cmd.Stdin = bytes.NewReader(s.read("new/1.json"))
 	testenv.Must(t, piped.cmd.Start())
@@ -79,8 +87,9 @@ func TestCompareUsage(t *testing.T) {
 	s := newShell(t)
 	s.write("a.json", "{")
 	for line, text := range map[string]string{
-		"a b c": "got 3", "a b --json out": "--json >FILE", "a b --fail-below -5": "not a percentage", "a b --fail-below NaN": "not a percentage",
-		"a b --fail": "It takes --fail-below", "a b --ignore speed": "no setting", "a.json a.json": "a.json is truncated",
+		"a b c": "got 3", "--json a b": "--json takes a file", "a b --fail-below -5": "not a percentage", "a b --fail-below NaN": "not a percentage",
+		"a b --json --fail-below=5": "expected a file name", "a b --json no/x": "cannot write --json",
+		"a b --fail": "Did you mean --fail-below?", "a b --ignore speed": "no setting", "a.json a.json": "a.json is truncated",
 	} {
 		s.fails(2, "compare "+line, text)
 	}

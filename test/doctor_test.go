@@ -94,6 +94,7 @@ func TestDoctorWithoutGPUOrRoot(t *testing.T) {
 		equal(t, line, utf8.RuneCountInString(line) <= 101 || strings.Contains(line, "/"), true)
 	}
 	s.examined(4, "--require-direct", "--require-direct is not met")
+	s.fails(2, "report r.json", "a report of gdsbench doctor")
 	s.holds("r.json")
 	s.tags = "none"
 	equal(t, "a build without GPUs", s.on(standin.NVIDIA).examined(0, "", "leaves out").Direct, doctor.Unknown)
@@ -119,6 +120,7 @@ func TestDoctorWritesOnlyItsScratchFile(t *testing.T) {
 	}
 	s.fails(2, "doctor mine --json ./mine", "would replace")
 	s.fails(2, "doctor --json gone/r.json", "cannot write --json")
+	s.fails(2, "doctor --json --require-direct", "expected a file name")
 	s.fails(2, "doctor a b", "one path")
 	s.fails(2, "doctor --jsno", "unknown flag", "Did you mean --json?")
 	equal(t, "files", string(s.read("mine"))+string(s.read("a@b/data")), data+data)

@@ -1,16 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"gdsbench/internal/compare"
 	"gdsbench/internal/fault"
+	"gdsbench/internal/options"
+	"gdsbench/internal/output"
 	"gdsbench/internal/prose"
 )
 
@@ -28,17 +28,16 @@ Iterations of one run share its drift, so give each side 5 or more runs, made in
   --fail-below PERCENT   exit 4 on a significant drop larger than this, and also if a run in NEW
                          failed, NEW lacks a test of OLD, or there are too few repetitions
   --ignore SETTING,...   match tests that differ in these, as in api,memory
-  --json                 write JSON to standard output, and the table to standard error
+  --json FILE            write the comparison as JSON; - is standard output
   -h, --help             show this
 
 Exit status: 0 compared, 2 bad usage, a refused file or nothing to compare, 4 --fail-below is unmet.
 `
 
 type compareCommand struct {
-	sides      []string
-	failBelow  *float64
-	ignored    []string
-	json, help bool
+	*subcommandFlags
+	failBelow *float64
+	ignored   []string
 }
 
 func runCompare(args []string, stdout, stderr io.Writer) int {
@@ -54,23 +53,13 @@ func runCompare(args []string, stdout, stderr io.Writer) int {
 }
 
 func parseCompare(args []string) (*compareCommand, error) {
-	c, flags := new(compareCommand), pflag.NewFlagSet("compare", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	limit := flags.String("fail-below", "", "")
-	flags.StringSliceVar(&c.ignored, "ignore", nil, "")
-	flags.BoolVar(&c.json, "json", false, "")
-	flags.BoolVarP(&c.help, "help", "h", false, "")
-	if err := flags.Parse(args); err != nil {
-		return nil, fault.New(fault.Usage, "compare: %s", prose.Printable(err.Error())).Advise("It takes --fail-below PERCENT, --ignore SETTING,..., --json and --help.")
+	c := &compareCommand{subcommandFlags: newFlags("compare", options.JSON)}
+	limit := c.String("fail-below", "", "")
+	c.StringSliceVar(&c.ignored, "ignore", nil, "")
+	if err := c.parse(args); err != nil || c.help {
+		return c, err
 	}
-	if c.sides = flags.Args(); c.help {
-		return c, nil
-	}
-	// A benchmark spells it --json -.
-	if i := slices.Index(c.sides, "-"); c.json && len(c.sides) == 3 && i >= 0 {
-		c.sides = slices.Delete(c.sides, i, i+1)
-	}
-	if flags.Changed("fail-below") {
+	if c.Changed("fail-below") {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(*limit), "%"), 64)
 		if valid := percent >= 0 && percent < 100; err != nil || !valid {
 			return nil, fault.New(fault.Usage, "--fail-below %q is not a percentage from 0 to under 100", *limit).Advise("Give the drop to tolerate, as in --fail-below 5.")
@@ -80,26 +69,23 @@ func parseCompare(args []string) (*compareCommand, error) {
 	for i, name := range c.ignored {
 		c.ignored[i] = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")
 	}
-	return c, c.check()
-}
-
-func (c *compareCommand) check() error {
-	if len(c.sides) == 2 {
-		return compare.CheckIgnored(c.ignored)
+	if c.NArg() != 2 {
+		return nil, fault.New(fault.Usage, "compare takes two arguments, OLD and NEW, and got %d", c.NArg()).
+			Advise("For several runs a side, name their folder or join the files with commas.\n--json takes a file, or - for standard output.")
 	}
-	remedy := "For several runs a side, name their folder or join the files with commas."
-	if c.json && len(c.sides) == 3 {
-		remedy += "\nHere --json takes no file: use --json >FILE."
-	}
-	return fault.New(fault.Usage, "compare takes two arguments, OLD and NEW, and got %d", len(c.sides)).Advise("%s", remedy)
+	return c, compare.CheckIgnored(c.ignored)
 }
 
 func (c *compareCommand) run(stdout, stderr io.Writer) error {
-	before, err := compare.Load(c.sides[0])
+	outputs, err := output.NewPair(c.outputPaths(), stdout, stderr)
 	if err != nil {
 		return err
 	}
-	after, err := compare.Load(c.sides[1])
+	before, err := c.load(c.Arg(0))
+	if err != nil {
+		return err
+	}
+	after, err := c.load(c.Arg(1))
 	if err != nil {
 		return err
 	}
@@ -107,21 +93,21 @@ func (c *compareCommand) run(stdout, stderr io.Writer) error {
 	if c.failBelow != nil {
 		comparison.FailBelow(*c.failBelow)
 	}
-	if err := c.write(comparison, stdout, stderr); err != nil {
-		return fault.New(fault.Failure, "cannot write the comparison: %w", err).Advise("")
+	if err := outputs.Deliver(comparison.WriteTable, comparison.WriteJSON); err != nil {
+		return err
 	}
 	if gate := comparison.Gate; gate != nil {
 		for _, doubt := range gate.Doubts {
-			fmt.Fprintf(stderr, "%s", prose.Wrap("gdsbench: warning: ", doubt))
+			fmt.Fprint(stderr, prose.Wrap("gdsbench: warning: ", doubt))
 		}
 	}
 	return comparison.Err()
 }
 
-func (c *compareCommand) write(comparison *compare.Comparison, stdout, stderr io.Writer) error {
-	if !c.json {
-		return comparison.WriteTable(stdout)
+func (c *compareCommand) load(side string) ([]*compare.Run, error) {
+	runs, err := compare.Load(side)
+	for _, run := range runs {
+		err = cmp.Or(err, c.spare("overwrite a result that is being compared", append([]string{run.File}, run.Copies...)...))
 	}
-	_ = comparison.WriteTable(stderr) // as for any message, there is nowhere to report a failure
-	return comparison.WriteJSON(stdout)
+	return runs, err
 }

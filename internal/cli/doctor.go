@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"gdsbench/backend"
 	"gdsbench/internal/catalog"
 	"gdsbench/internal/doctor"
@@ -19,9 +17,7 @@ import (
 	"gdsbench/internal/mpi"
 	"gdsbench/internal/options"
 	"gdsbench/internal/output"
-	"gdsbench/internal/prose"
 	"gdsbench/internal/sysfs"
-	"gdsbench/internal/target"
 )
 
 const doctorHelp = `Examples
@@ -46,31 +42,19 @@ type doctorRequest struct {
 }
 
 func parseDoctor(args []string) (r doctorRequest, err error) {
-	const seeHelp = "gdsbench doctor --help lists the options."
-	flags := pflag.NewFlagSet("doctor", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.StringArrayVar(&r.json, "json", nil, "")
+	flags := newFlags("doctor", options.JSON)
 	flags.BoolVar(&r.requireDirect, "require-direct", false, "")
-	flags.BoolVarP(&r.help, "help", "h", false, "")
-	if err := flags.Parse(args); err != nil {
-		advice := seeHelp
-		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-			if nearest := options.Nearest(unknown.GetSpecifiedName(), []string{"json", "require-direct", "help"}); nearest != "" {
-				advice = "Did you mean --" + nearest + "? " + advice
-			}
-		}
-		return r, fault.New(fault.Usage, "%s", prose.Printable(err.Error())).Advise("%s", advice)
+	if err := flags.parse(args); err != nil {
+		return r, err
 	}
-	r.path = cmp.Or(flags.Arg(0), ".")
+	r.path, r.json, r.help = cmp.Or(flags.Arg(0), "."), flags.outputPaths(), flags.help
 	switch {
 	case flags.NArg() > 1:
 		return r, fault.New(fault.Usage, "unexpected argument %q", flags.Arg(1)).Advise("doctor takes one path at a time.")
-	case slices.Contains(flags.Args(), ""), slices.Contains(r.json, ""):
-		return r, fault.New(fault.Usage, "a path is empty").Advise(seeHelp)
-	case slices.ContainsFunc(r.json, func(file string) bool { return file != "-" && target.Same(file, r.path) }):
-		return r, fault.New(fault.Usage, "the report would replace %q, which is to be examined", r.path).Advise("Give --json a file of its own.")
+	case slices.Contains(flags.Args(), ""):
+		return r, fault.New(fault.Usage, "the path is empty").Advise("%s", flags.seeHelp())
 	}
-	return r, nil
+	return r, flags.spare("replace the file that is to be examined", r.path)
 }
 
 func runDoctor(args []string, stdout, stderr io.Writer) int {

@@ -24,7 +24,7 @@ func warn(stderr io.Writer, doc *results.Document) {
 			for _, w := range phase.Warnings {
 				byAccess, byMessage := [3]string{scope, w.Code, phase.Access}, [3]string{scope, w.Code, w.Message}
 				if !seen[byAccess] && !seen[byMessage] {
-					fmt.Fprintf(stderr, "gdsbench: warning: %s: %s\n", w.Code, w.Message)
+					fmt.Fprintf(stderr, "gdsbench: warning: %s: %s\n", w.Code, prose.PrintableLines(w.Message))
 				}
 				seen[byAccess], seen[byMessage] = true, true
 			}

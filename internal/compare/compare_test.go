@@ -120,6 +120,18 @@ func TestARunIsOneSample(t *testing.T) {
 	shows(t, New([]*Run{digest("a", document(9))}, []*Run{digest("b", document(1))}, nil), "1/1 too few", "needs 2 iterations")
 }
 
+func TestAKernelsLevelAndEndpointShow(t *testing.T) {
+	servedBy := func(endpoint string) edit {
+		return func(doc *results.Document) {
+			doc.Tests[0].Settings.Level = new("warp")
+			for i := range doc.Tests[0].Phases {
+				doc.Tests[0].Phases[i].Endpoint = endpoint
+			}
+		}
+	}
+	shows(t, New(runs(steady, servedBy("io_uring")), runs(lower, servedBy("proxy")), nil), "tasks=1 level=warp", "endpoint changed: io_uring -> proxy")
+}
+
 func TestTable(t *testing.T) {
 	want := `OLD: 3 runs (0.json, 1.json, 2.json)
 NEW: 3 runs (0.json, 1.json, 2.json)

@@ -18,12 +18,13 @@ type facts map[string]map[string]bool
 
 const (
 	dataPath    = "data_path"
+	endpoint    = "endpoint"
 	cachePolicy = "cache_policy"
 	warnings    = "warnings"
 )
 
 // aspects are those that are flagged, the weightiest first.
-var aspects = []string{dataPath, cachePolicy, "libraries", "hosts", "nodes", "gpus", "file_systems", "kernel", "tool", "tool_version"}
+var aspects = []string{dataPath, endpoint, cachePolicy, "libraries", "hosts", "nodes", "gpus", "file_systems", "kernel", "tool", "tool_version"}
 
 func (f facts) add(aspect string, values ...string) {
 	for _, value := range values {
@@ -84,6 +85,7 @@ func testFacts(test *results.Test, machine facts) facts {
 
 func (f facts) addPhase(p *results.Phase) {
 	f.add(dataPath, p.DataPath)
+	f.add(endpoint, p.Endpoint)
 	for _, w := range p.Warnings {
 		f.add(warnings, w.Code)
 	}
@@ -100,7 +102,7 @@ func flags(before, after facts, ignored []string) []Flag {
 	found := []Flag{}
 	for _, aspect := range slices.Concat(ignored, aspects) {
 		f := Flag{aspect, before.values(aspect), after.values(aspect)}
-		mixed := (aspect == dataPath || aspect == cachePolicy || slices.Contains(ignored, aspect)) && len(f.Old) > 1
+		mixed := (aspect == dataPath || aspect == endpoint || aspect == cachePolicy || slices.Contains(ignored, aspect)) && len(f.Old) > 1
 		if len(f.Old) > 0 && len(f.New) > 0 && (mixed || !slices.Equal(f.Old, f.New)) {
 			found = append(found, f)
 		}

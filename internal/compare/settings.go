@@ -109,5 +109,9 @@ func telling(tests []settings) []string {
 			chosen = more
 		}
 	}
+	// Only the tests whose requests come from a kernel have a level.
+	if !slices.Contains(chosen, "level") {
+		chosen = append(chosen, "level")
+	}
 	return chosen
 }

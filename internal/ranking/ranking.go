@@ -36,8 +36,8 @@ func (c *Contender) Warned(codes ...string) string {
 	return ""
 }
 
-// Contenders gives the tests of a sweep that have figures. The null backend moves nothing, and so
-// contends only with itself.
+// Contenders gives the tests of a sweep that have figures and never failed. The null backend moves
+// nothing, and so contends only with itself.
 func Contenders(doc *results.Document, sweep int, access string) (all []*Contender) {
 	for i := range doc.Tests {
 		c := &Contender{Test: &doc.Tests[i], Number: i}
@@ -47,7 +47,7 @@ func Contenders(doc *results.Document, sweep int, access string) (all []*Contend
 				c.Good = append(c.Good, p)
 			}
 		}
-		if c.Good != nil {
+		if c.Good != nil && !failed(c.Test) {
 			all = append(all, c)
 		}
 	}
@@ -56,6 +56,11 @@ func Contenders(doc *results.Document, sweep int, access string) (all []*Contend
 		return moving
 	}
 	return all
+}
+
+func failed(t *results.Test) bool {
+	return slices.ContainsFunc(t.Phases, func(p results.Phase) bool { return p.Status == results.Failed }) ||
+		slices.ContainsFunc(t.Checks, func(c results.Check) bool { return c.Status == results.Failed })
 }
 
 // Fastest is the contender with the highest mean.

@@ -26,6 +26,8 @@ func sweep(rates ...[]float64) *results.Document {
 func TestVerdicts(t *testing.T) {
 	withNull := sweep([]float64{100, 101}, []float64{9000, 9001})
 	withNull.Tests[1].Settings.API = "null"
+	broken, corrupt := sweep([]float64{100, 101}, []float64{900, 901, 902}), sweep([]float64{100, 101}, []float64{900, 901})
+	broken.Tests[1].Phases[2].Status, corrupt.Tests[1].Checks = results.Failed, []results.Check{{Status: results.Failed}}
 	for _, c := range []struct {
 		doc           *results.Document
 		data, verdict string
@@ -37,6 +39,8 @@ func TestVerdicts(t *testing.T) {
 		{sweep([]float64{1}, []float64{900}), "1 [0] none", "With one repetition"},
 		{sweep([]float64{1}, []float64{900, 901}), "1 [0] none", "With one repetition"},
 		{withNull, "0 [] 0", "only --threads 1"},
+		{broken, "0 [] 0", "only --threads 1"},
+		{corrupt, "0 [] 0", "only --threads 1"},
 	} {
 		Conclude(c.doc, 1, true)
 		r, cheapest := c.doc.Rankings[0], "none"

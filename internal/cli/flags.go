@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"gdsbench/internal/fault"
+	"gdsbench/internal/options"
+	"gdsbench/internal/prose"
+	"gdsbench/internal/target"
+)
+
+// subcommandFlags are the options of doctor, compare or report.
+type subcommandFlags struct {
+	*pflag.FlagSet
+	help    bool
+	outputs []options.Output
+}
+
+// newFlags has --help, and an option that names a file for each of the forms.
+func newFlags(subcommand string, forms ...options.Format) *subcommandFlags {
+	f := &subcommandFlags{FlagSet: pflag.NewFlagSet(subcommand, pflag.ContinueOnError)}
+	f.SetOutput(io.Discard)
+	f.BoolVarP(&f.help, "help", "h", false, "") // pflag's own would take -html for -h
+	for _, form := range forms {
+		f.Func(string(form), "", func(path string) error {
+			// An option that was taken for a file's name would silently not apply.
+			if path == "" || path != "-" && strings.HasPrefix(path, "-") {
+				return errors.New("expected a file name, or - for standard output")
+			}
+			f.outputs = append(f.outputs, options.Output{Format: form, Path: path})
+			return nil
+		})
+	}
+	return f
+}
+
+func (f *subcommandFlags) parse(args []string) error {
+	err := f.Parse(args)
+	if err == nil {
+		return nil
+	}
+	return fault.New(fault.Usage, "%s", prose.Printable(err.Error())).Advise("%s%s", f.suggest(err), f.seeHelp())
+}
+
+func (f *subcommandFlags) seeHelp() string {
+	return "gdsbench " + f.Name() + " --help lists the options."
+}
+
+func (f *subcommandFlags) suggest(err error) string {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return ""
+	}
+	var names []string
+	f.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if nearest := options.Nearest(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), names); nearest != "" {
+		return "Did you mean --" + nearest + "? "
+	}
+	return ""
+}
+
+// spare refuses an output that is one of the inputs, even through a link.
+func (f *subcommandFlags) spare(what string, inputs ...string) error {
+	for _, o := range f.outputs {
+		if o.Path != "-" && slices.ContainsFunc(inputs, func(input string) bool { return target.Same(o.Path, input) }) {
+			return fault.New(fault.Usage, "--%s %q would %s", o.Format, o.Path, what).Advise("Name another file.")
+		}
+	}
+	return nil
+}
+
+func (f *subcommandFlags) outputPaths() (paths []string) {
+	for _, o := range f.outputs {
+		paths = append(paths, o.Path)
+	}
+	return paths
+}
