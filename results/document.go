@@ -45,6 +45,7 @@ type Tool struct {
 	Name     string   `json:"name"`
 	Version  string   `json:"version"`
 	Backends []string `json:"backends"`
+	Commit   *string  `json:"commit"`
 }
 
 // Host is a machine that took part.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"gdsbench/internal/catalog"
@@ -12,22 +13,38 @@ import (
 	"gdsbench/results"
 )
 
-// version is set by the Makefile.
-var version string
+// The Makefile sets these. Without it, they come from what `go build` records.
+var version, commit string
 
 func describe(command *options.Command, stdout io.Writer) error {
 	text := command.HelpText()
 	if !command.Help {
-		text = fmt.Sprintf("gdsbench %s\nbackends: %s\n", tool().Version, strings.Join(tool().Backends, ", "))
+		t := tool()
+		text = fmt.Sprintf("gdsbench %s\ncommit: %s\nbackends: %s\n", t.Version, *cmp.Or(t.Commit, new("unknown")), strings.Join(t.Backends, ", "))
 	}
 	_, err := io.WriteString(stdout, text)
 	return err
 }
 
 func tool() results.Tool {
-	t := results.Tool{Name: "gdsbench", Version: version, Backends: catalog.Backends()}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		t.Version = cmp.Or(t.Version, info.Main.Version)
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		info = &debug.BuildInfo{}
+	}
+	t := results.Tool{Name: "gdsbench", Version: cmp.Or(version, info.Main.Version), Backends: catalog.Backends()}
+	if id := cmp.Or(commit, recordedCommit(info.Settings)); id != "" {
+		t.Commit = &id
 	}
 	return t
+}
+
+func recordedCommit(settings []debug.BuildSetting) string {
+	i := slices.IndexFunc(settings, func(s debug.BuildSetting) bool { return s.Key == "vcs.revision" })
+	switch {
+	case i < 0:
+		return ""
+	case slices.Contains(settings, debug.BuildSetting{Key: "vcs.modified", Value: "true"}):
+		return settings[i].Value + "-dirty"
+	}
+	return settings[i].Value
 }

@@ -18,7 +18,7 @@ const subcommands = `
 Subcommands, each with its own --help
   doctor [PATH]    can data go directly to a GPU?     survey DIR        every path, and a verdict
   compare OLD NEW  did the speed change?              report RESULT     a page with plots
-  completion SHELL tab completion
+  completion SHELL tab completion                     manual            the man page
 `
 
 const mainOptions = `

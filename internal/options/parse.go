@@ -154,9 +154,6 @@ func (d *draft) misspeltSubcommand(first string, err error) error {
 	if nearest == "" || strings.HasPrefix(first, "-") || strings.Contains(first, "/") {
 		return err
 	}
-	if nearest == first {
-		return fault.New(fault.Usage, "this build has no subcommand %s", first).Advise("%s", d.seeHelp)
-	}
 	return fault.New(fault.Usage, "unknown subcommand %q", first).Advise("Did you mean gdsbench %s?", nearest)
 }
 
