@@ -1,30 +1,73 @@
 # GPU_DIRECT_BACKEND is all, cufile, hipfile or none.
 GPU_DIRECT_BACKEND ?= all
 GO ?= go
-VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
+PREFIX ?= /usr/local
+# Without a .git of its own, git would describe whatever repository lies above.
+git = $(if $(wildcard .git),$(shell git $(1) 2>/dev/null))
+VERSION ?= $(or $(call git,describe --tags --always --dirty),devel)
+COMMIT ?= $(call git,describe --always --dirty --abbrev=40 --exclude '*')
 
 ifeq ($(filter all cufile hipfile none,$(GPU_DIRECT_BACKEND)),)
 $(error GPU_DIRECT_BACKEND must be all, cufile, hipfile or none)
 endif
-BUILD_FLAGS = -trimpath -tags '$(filter-out all,$(GPU_DIRECT_BACKEND))' -ldflags '-X gdsbench/internal/cli.version=$(VERSION)'
+BUILD_FLAGS = -trimpath -buildvcs=false -tags '$(filter-out all,$(GPU_DIRECT_BACKEND))' \
+	-ldflags '-X gdsbench/internal/cli.version=$(VERSION) -X gdsbench/internal/cli.commit=$(COMMIT)'
 export CGO_ENABLED = 0
 
-.PHONY: gdsbench test race fuzz lint cross kernels kernels-check abi-check gpu-check bench docs clean
+.PHONY: always install uninstall dist dist-check test race fuzz lint cross kernels kernels-check abi-check gpu-check bench docs clean
 
-gdsbench:
+# Go decides what to rebuild. But under sudo there may be no Go, so a plain `make install` takes
+# the program that `make` built, unless a source is newer.
+ifeq ($(MAKECMDGOALS) $(origin GPU_DIRECT_BACKEND) $(origin VERSION) $(origin COMMIT),install file file file)
+gdsbench: go.mod go.sum $(shell find backend cmd gpuruntime internal kernels results -type f -name '[[:alnum:]]*')
+else
+gdsbench: always
+endif
 	$(GO) build $(BUILD_FLAGS) -o $@ ./cmd/gdsbench
+
+install uninstall: export PREFIX := $(PREFIX)
+install: gdsbench
+	packaging/install.sh install ./gdsbench
+
+uninstall:
+	packaging/install.sh uninstall
+
+DIST ?= build/dist
+ARCHS = amd64 arm64
+
+# The same commit and Go release give the same bytes. Everything in a tarball has the commit's time.
+dist: export SOURCE_DATE_EPOCH ?= $(or $(call git,log -1 --format=%ct),0)
+dist:
+	set -e; for arch in $(ARCHS); do \
+		GOOS=linux GOARCH=$$arch GOAMD64=v1 GOARM64=v8.0 $(GO) build $(BUILD_FLAGS) -o build/$$arch/gdsbench ./cmd/gdsbench; \
+	done
+	GO='$(GO)' packaging/dist.sh '$(DIST)' 'gdsbench-$(VERSION)' $(ARCHS)
+
+# Needs Debian's qemu-user, clang-22 and lld-22, and glibc 2.28 in SYSROOTS, which micromamba fills.
+SYSROOTS ?= build/sysroots
+
+dist-check: dist | $(SYSROOTS)
+	umask 077; TZ=Asia/Tokyo $(MAKE) dist DIST=build/dist-again
+	cmp '$(DIST)/SHA256SUMS' build/dist-again/SHA256SUMS
+	packaging/check.sh '$(DIST)' 'gdsbench-$(VERSION)' '$(COMMIT)' '$(SYSROOTS)'
+
+CONDA_FORGE = micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge
+
+$(SYSROOTS):
+	$(CONDA_FORGE) sysroot_linux-64=2.28 sysroot_linux-aarch64=2.28
 
 # Go's cache does not see that the tests compile C and build the program.
 test:
-	$(GO) test -count=1 ./...
+	$(GO) test -count=1 -timeout 40m ./...
 
 race:
-	CGO_ENABLED=1 $(GO) test -count=1 -race ./...
+	CGO_ENABLED=1 $(GO) test -count=1 -timeout 40m -race ./...
 
 # A shared cache would replay findings with the paths of another checkout, past their nolint comments.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/build/lint-cache
 lint:
 	$(GO) vet -tags abi,rocm ./...
+	shellcheck packaging/*.sh
 	golangci-lint run
 	golangci-lint run --build-tags hipfile ./backend/hipfile
 
@@ -34,12 +77,14 @@ fuzz:
 	$(FUZZ) ParseSize ./internal/units
 	$(FUZZ) Directives ./internal/options
 	$(FUZZ) Script ./internal/options
+	$(FUZZ) ReadResult ./results -fuzzminimizetime 1x
+	$(FUZZ) Page ./results -fuzzminimizetime 1x
 
-# Every build tag, on both architectures.
+# Every build tag, on both architectures. With -trimpath, dist finds these builds in Go's cache.
 cross:
-	set -e; for arch in amd64 arm64; do for tag in '' cufile hipfile none; do \
-		GOARCH=$$arch $(GO) build -tags "$$tag" -o /dev/null ./cmd/gdsbench; \
-		GOARCH=$$arch $(GO) vet -tags "$$tag" ./...; \
+	set -e; for arch in $(ARCHS); do for tag in '' cufile hipfile none; do \
+		GOARCH=$$arch $(GO) build -trimpath -tags "$$tag" -o /dev/null ./cmd/gdsbench; \
+		GOARCH=$$arch $(GO) vet -trimpath -tags "$$tag" ./...; \
 	done; done
 
 # Both need Debian's clang-22 and lld-22.
@@ -61,10 +106,10 @@ abi-check: | $(SDK)
 comma = ,
 
 $(SDK):
-	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge $(SDK_PACKAGES)
+	$(CONDA_FORGE) $(SDK_PACKAGES)
 
 # A folder that tests a real GPU on a machine without Go: copy it there and run its `run`.
-GPU_TESTS = backend backend/posix kernels internal/payload test
+GPU_TESTS = backend backend/posix kernels internal/gpuengine internal/payload test
 
 gpu-check:
 	rm -rf build/gpu-check
@@ -73,8 +118,13 @@ gpu-check:
 	install test/gpu-check.sh build/gpu-check/run
 	@echo 'Copy build/gpu-check to the GPU machine, and there: gpu-check/run DIRECTORY'
 
+BENCH = $(GO) test -p 1 -run '^$$' -bench . -timeout 1h -v
+
+# ROUNDS is how often each contender runs. A missed target must not keep the others from being measured.
 bench:
-	$(GO) test -p 1 -run '^$$' -bench . -timeout 1h -v ./internal/engine ./internal/pattern ./internal/run ./kernels ./test
+	status=0; \
+	$(BENCH) ./internal/engine ./internal/pattern ./internal/run ./kernels || status=1; \
+	$(BENCH) ./test $(if $(ROUNDS),-rounds $(ROUNDS)) && exit $$status
 
 docs:
 	$(GO) test ./internal/options -run ReferencePage -update
