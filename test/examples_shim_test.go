@@ -1,0 +1,79 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"gdsbench/internal/options"
+)
+
+// Where an example names gdsbench or ior, it starts this test program, which shrinks the command line and
+// becomes the real one. The shell has by then done all that it would for a reader.
+const (
+	exampleProgram = "GDSBENCH_EXAMPLE_PROGRAM"
+	exampleAMD     = "GDSBENCH_EXAMPLE_AMD" // the variables of the machine for -a hipfile
+)
+
+func init() {
+	path := os.Getenv(exampleProgram)
+	if name := filepath.Base(os.Args[0]); path == "" || name != "gdsbench" && name != "ior" {
+		return
+	}
+	args := slices.Concat(os.Args, shrinkExample(os.Args))
+	fmt.Fprintln(os.Stderr, syscall.Exec(path, args, os.Environ()))
+	os.Exit(1)
+}
+
+// shrinkExample gives options to append, since the last value wins. A line that is wrong gets none.
+func shrinkExample(args []string) []string {
+	switch line := strings.Join(args[1:], " "); {
+	case strings.HasPrefix(line, "survey "):
+		if _, err := options.ParseSurvey(args); err == nil {
+			return strings.Fields(briefSurvey)[1:]
+		}
+	case strings.HasPrefix(line, "compare ") && strings.Contains(line, "--fail-below"):
+		return []string{"--fail-below", "99.99"} // such short runs are all noise
+	}
+	command, err := options.Parse(args)
+	if err != nil || len(command.Tests) == 0 {
+		return nil
+	}
+	if command.Tests[0].API == options.HipFile {
+		for setting := range strings.Lines(os.Getenv(exampleAMD)) {
+			name, value, _ := strings.Cut(strings.TrimSpace(setting), "=")
+			_ = os.Setenv(name, value) // cannot fail with these names
+		}
+	}
+	return shrinkTests(command.Tests)
+}
+
+func shrinkTests(tests []options.Test) (extra []string) {
+	first, block := &tests[0], tests[0].TransferSize
+	for i := range tests {
+		for step := block; block%tests[i].TransferSize != 0; {
+			block += step
+		}
+	}
+	for block < 256<<10 || first.Random && block == first.TransferSize {
+		block *= 2
+	}
+	lower := func(flag string, value, most int64, unit string) {
+		if value > most {
+			extra = append(extra, flag, fmt.Sprint(most, unit))
+		}
+	}
+	lower("-b", first.BlockSize, block, "")
+	lower("-s", first.Segments, 2, "")
+	lower("-i", int64(first.Iterations), 2, "")
+	for flag, length := range map[string]time.Duration{
+		"--duration": first.Duration, "--warmup": first.Warmup, "--minTimeDuration": first.MinTime, "--interTestDelay": first.TestDelay,
+	} {
+		lower(flag, length.Milliseconds(), 10, "ms")
+	}
+	return extra
+}

@@ -1,0 +1,169 @@
+package test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+)
+
+// notRun are the lines of examples that cannot run here, and why.
+var notRun = []struct{ pattern, reason string }{
+	{`^module load `, "it needs a cluster's environment modules"},
+	{`^sha256sum .*SHA256SUMS|^tar -xzf gdsbench-`, "it needs the tarballs, which `make dist-check` builds, checks and unpacks"},
+}
+
+// exampleTools are all that an example finds on its PATH, besides gdsbench and the functions of examplePrelude.
+var exampleTools = []string{"cat", "grep", "head", "ln", "ls", "mkdir", "tail", "tee"}
+
+const examplePrelude = `
+set -euo pipefail
+trap 'echo "this failed: $BASH_COMMAND" >&2' ERR
+unknown() { echo "$* is new to the test of examples: see notRun and exampleTools" | tee -a "$HOME/unknown" >&2; exit 127; }
+command_not_found_handle() { unknown "$1"; }
+sudo() { "$@"; }
+# A dry run shows that the target exists. Running it would build, install, or start these tests again.
+make() { PATH=$REAL_PATH command make --dry-run -C "$SOURCE" "$@"; }
+go() {
+	[[ "$1 $2" == 'run ./cmd/gdsbench' ]] || unknown "go $*"
+	gdsbench "${@:3}"
+}
+# Every job is two ranks on this machine.
+mpirun() {
+	while [[ $1 == -* ]]; do
+		case $1 in
+		-n | -np | -N | --map-by | --bind-to) shift 2 ;;
+		*) unknown "mpirun $1" ;;
+		esac
+	done
+	PATH=$PATH:$REAL_PATH $TWO_RANKS "$@"
+}
+mpiexec() { mpirun "$@"; }
+# There is no Slurm here, so its own options go untested.
+srun() {
+	while [[ $1 == --* ]]; do shift; done
+	mpirun "$@"
+}
+`
+
+var (
+	codeBlock    = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
+	absolutePath = regexp.MustCompile(`(?m)(^|[\s=@,:<>"'])(/[\w./-]*)`)
+)
+
+// manualPages are the pages of the manual, by their paths in the repository.
+func manualPages(tb testing.TB) map[string]string {
+	tb.Helper()
+	paths, err := filepath.Glob(testenv.Source("docs", "*.md"))
+	testenv.Must(tb, err)
+	pages := map[string]string{}
+	for _, path := range append(paths, testenv.Source("README.md")) {
+		text, err := os.ReadFile(path)
+		testenv.Must(tb, err)
+		pages[strings.TrimPrefix(path, testenv.Source()+"/")] = string(text)
+	}
+	return pages
+}
+
+// examplesIn are the shell's blocks, and those without a language that begin with a benchmark.
+func examplesIn(page string) (blocks []string) {
+	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
+		if language := block[1]; language == "sh" || language == "bash" || language == "" && strings.HasPrefix(block[2], "gdsbench -") {
+			blocks = append(blocks, block[2])
+		}
+	}
+	return blocks
+}
+
+// newReader is a shell for the examples of one page, whose directory is also its HOME and stands for /.
+func newReader(tb testing.TB) shell {
+	tb.Helper()
+	s, bin := newShell(tb).on(standin.NVIDIA), tb.TempDir()
+	self, err := os.Executable()
+	testenv.Must(tb, err)
+	testenv.Must(tb, os.Symlink(self, filepath.Join(bin, "gdsbench")))
+	testenv.Must(tb, os.Symlink(self, s.path("gdsbench")))
+	for _, tool := range exampleTools {
+		testenv.Must(tb, os.Symlink(testenv.Tool(tb, tool), filepath.Join(bin, tool)))
+	}
+	launch := testenv.Launcher(testenv.Tool(tb, "mpiexec.mpich")).Command(2)
+	s.name = testenv.Tool(tb, "bash")
+	return s.with(
+		"HOME="+s.dir, "PATH="+bin, "REAL_PATH="+os.Getenv("PATH"), "SOURCE="+testenv.Source(), "TWO_RANKS="+strings.Join(launch, " "),
+		"MAKEFLAGS=", "STANDIN_PATH=nvfs", exampleProgram+"="+program(tb, ""), exampleAMD+"="+strings.Join(standin.AMD.Env(tb), "\n"),
+	)
+}
+
+// confine moves every absolute path into the shell's directory. One name alone, such as /data, is a directory.
+func (s shell) confine(script string) string {
+	return absolutePath.ReplaceAllStringFunc(script, func(match string) string {
+		before, path, _ := strings.Cut(match, "/")
+		if path == "dev/null" {
+			return match
+		}
+		directory := path
+		if strings.Contains(path, "/") {
+			directory = filepath.Dir(path)
+		}
+		testenv.Must(s, os.MkdirAll(s.path(directory), 0o755))
+		return before + s.dir + "/" + path
+	})
+}
+
+func (s shell) startExample(block string) *process {
+	s.Helper()
+	var script strings.Builder
+	for line := range strings.Lines(strings.ReplaceAll(block, "\\\n", "")) {
+		for _, excuse := range notRun {
+			if regexp.MustCompile(excuse.pattern).MatchString(strings.TrimSpace(line)) {
+				s.Logf("not run, since %s: %s", excuse.reason, line)
+				line = ":\n"
+			}
+		}
+		// errexit would pass over a failure before the &&.
+		script.WriteString(strings.ReplaceAll(line, " && ", "; "))
+	}
+	s.write("example.sh", examplePrelude+s.confine(script.String()))
+	return s.start("example.sh")
+}
+
+func TestExamplesRun(t *testing.T) {
+	found := 0
+	for name, page := range manualPages(t) {
+		blocks := examplesIn(page)
+		if found += len(blocks); len(blocks) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			s := newReader(t)
+			for _, block := range blocks {
+				s.startExample(block).exits(0)
+			}
+			// A subshell or a condition can swallow an exit status.
+			if said, err := os.ReadFile(s.path("unknown")); err == nil {
+				t.Errorf("%s", said)
+			}
+		})
+	}
+	equal(t, "found examples", found > 0, true)
+}
+
+func TestAWrongExampleFails(t *testing.T) {
+	for _, c := range []struct {
+		block  string
+		status int
+		says   string
+	}{
+		{"no-such-tool /data", 127, "no-such-tool is new to the test"},
+		{"mpirun --no-such-option gdsbench", 127, "mpirun --no-such-option is new to the test"},
+		{"make no-such-target", 2, "no-such-target"},
+		{"gdsbench --no-such-option && ls", 2, "unknown flag"},
+		{"gdsbench -o /data/f -t 3m -b 1g | cat", 2, "Use -b 1023m"},
+	} {
+		newReader(t).startExample(c.block+"\n").exits(c.status, c.says)
+	}
+}
