@@ -39,7 +39,7 @@ func NewBuffers(config Config, gpu *gpuruntime.Context, staged bool) (*Buffers, 
 	b := &Buffers{Slots: config.Slots(), Window: config.Window(), Size: config.TransferSize, Stride: roundUp(config.TransferSize, slotAlign), GPU: gpu}
 	var err error
 	if config.Memory != HostMemory {
-		err = b.allocDevice(config.Memory)
+		err = b.allocDevice(config, staged)
 	}
 	if err == nil && (config.Memory == HostMemory || staged) {
 		err = b.allocHost()
@@ -108,10 +108,12 @@ func mapContiguous(size int, huge bool) (mapping, memory []byte, err error) {
 	return mapping, memory[:size:size], nil
 }
 
-func (b *Buffers) allocDevice(memory Memory) error {
+func (b *Buffers) allocDevice(config Config, staged bool) error {
 	alloc := b.GPU.Alloc
-	if memory == ManagedMemory {
+	if config.Memory == ManagedMemory {
 		alloc = b.GPU.AllocManaged
+	} else if config.Submit == Kernel && !staged {
+		alloc = b.GPU.AllocShared
 	}
 	base, err := alloc(b.Total() + deviceAlign)
 	if err != nil {

@@ -82,7 +82,17 @@ func (c *Context) AllocManaged(size int) (Pointer, error) {
 	return Pointer(p), err
 }
 
-// Free releases the result of Alloc or AllocManaged.
+// AllocShared reserves device memory that a running kernel shares with other devices.
+func (c *Context) AllocShared(size int) (Pointer, error) {
+	p, err := c.Runtime.dialect.allocShared(c, size)
+	return Pointer(p), err
+}
+
+// PeerFence gives the call that lets a running kernel see what other devices have written to such
+// memory, or nil if this GPU needs none.
+func (c *Context) PeerFence() (func() error, error) { return c.Runtime.dialect.peerFence(c) }
+
+// Free releases the result of Alloc, AllocManaged or AllocShared.
 func (c *Context) Free(p Pointer) error { return c.call(c.calls.free, uintptr(p)) }
 
 // AllocMapped reserves pinned host memory that kernels reach at the returned pointer.

@@ -74,6 +74,7 @@ func bindCUDA(b *dl.Binder) *Runtime {
 			setCurrent:  b.Need("cuCtxSetCurrent"),
 			attribute:   b.Need("cuDeviceGetAttribute"),
 			errorString: b.Need("cuGetErrorString"),
+			flush:       b.Library.Lookup("cuFlushGPUDirectRDMAWrites"),
 		},
 	}
 }
@@ -82,9 +83,12 @@ const (
 	cudaProcessors      = 16
 	cudaCapabilityMajor = 75
 	cudaCapabilityMinor = 76
+	cudaPeerOrdering    = 118
+
+	cudaToOwner = 100 // as an ordering and as the scope of a flush
 )
 
-type cuda struct{ retain, setCurrent, attribute, errorString dl.Func }
+type cuda struct{ retain, setCurrent, attribute, errorString, flush dl.Func }
 
 // The primary context is the one that cuFile uses too. It is never released.
 func (c cuda) makeCurrent(r *Runtime, device int32) error {
@@ -107,6 +111,23 @@ func (c cuda) arch(r *Runtime, device int32) (string, error) {
 func (c cuda) processors(r *Runtime, device int32) (count int32, err error) {
 	err = r.call(c.attribute, uintptr(unsafe.Pointer(&count)), cudaProcessors, uintptr(device))
 	return count, err
+}
+
+func (cuda) allocShared(c *Context, size int) (uintptr, error) {
+	return c.create(c.calls.alloc, uintptr(size))
+}
+
+func (c cuda) peerFence(gpu *Context) (func() error, error) {
+	r := gpu.Runtime
+	device, err := r.handle(gpu.Device.Index)
+	if err != nil || !c.flush.Found() {
+		return nil, err
+	}
+	var ordering int32
+	if err := r.call(c.attribute, uintptr(unsafe.Pointer(&ordering)), cudaPeerOrdering, uintptr(device)); err != nil || ordering >= cudaToOwner {
+		return nil, err
+	}
+	return func() error { return gpu.call(c.flush, 0, cudaToOwner) }, nil
 }
 
 func (c cuda) errorText(code int32) string {

@@ -78,9 +78,10 @@ func bindHIP(b *dl.Binder) *Runtime {
 			occupancy:      b.Need("hipModuleOccupancyMaxActiveBlocksPerMultiprocessor"),
 		},
 		dialect: hip{
-			setDevice:   b.Need("hipSetDevice"),
-			properties:  b.Need("hipGetDevicePropertiesR0600"),
-			errorString: b.Need("hipGetErrorString"),
+			setDevice:      b.Need("hipSetDevice"),
+			properties:     b.Need("hipGetDevicePropertiesR0600"),
+			errorString:    b.Need("hipGetErrorString"),
+			allocWithFlags: b.Need("hipExtMallocWithFlags"),
 		},
 	}
 }
@@ -95,7 +96,7 @@ type hipProperties struct {
 	_          [7]uint64
 }
 
-type hip struct{ setDevice, properties, errorString dl.Func }
+type hip struct{ setDevice, properties, errorString, allocWithFlags dl.Func }
 
 func (h hip) makeCurrent(r *Runtime, device int32) error { return r.call(h.setDevice, uintptr(device)) }
 
@@ -112,6 +113,15 @@ func (h hip) processors(r *Runtime, device int32) (int32, error) {
 	err := r.call(h.properties, uintptr(unsafe.Pointer(&properties)), uintptr(device))
 	return properties.processors, err
 }
+
+// Ordinary device memory is up to date only between kernels.
+const hipFineGrained = 1
+
+func (h hip) allocShared(c *Context, size int) (uintptr, error) {
+	return c.create(h.allocWithFlags, uintptr(size), hipFineGrained)
+}
+
+func (hip) peerFence(*Context) (func() error, error) { return nil, nil }
 
 func (h hip) errorText(code int32) string { return dl.String(h.errorString.Call(uintptr(code))) }
 

@@ -17,6 +17,7 @@ func TestABIOfHIPsHeader(t *testing.T) {
 		is("hipErrorOutOfMemory", codeOutOfMemory), is("hipErrorNoDevice", codeNoDevice), is("hipErrorNotReady", codeNotReady),
 		is("hipMemAttachGlobal", managedGlobal), is("hipStreamNonBlocking", streamNonBlocking),
 		is("hipHostMallocPortable", hostPortable), is("hipHostRegisterPortable", hostPortable), is("hipHostMallocMapped", hostMapped),
+		is("hipDeviceMallocFinegrained", hipFineGrained),
 		is("sizeof(hipDeviceProp_tR0600)", unsafe.Sizeof(hipProperties{})),
 		testenv.Offset("hipDeviceProp_tR0600", "gcnArchName", unsafe.Offsetof(hipProperties{}.arch)),
 		testenv.Offset("hipDeviceProp_tR0600", "multiProcessorCount", unsafe.Offsetof(hipProperties{}.processors)),

@@ -62,6 +62,8 @@ type dialect interface {
 	makeCurrent(r *Runtime, device int32) error
 	arch(r *Runtime, device int32) (string, error)
 	processors(r *Runtime, device int32) (int32, error)
+	allocShared(c *Context, size int) (uintptr, error)
+	peerFence(c *Context) (func() error, error)
 	errorText(code int32) string
 	versionText(version int32) string
 	noDeviceAdvice() string

@@ -53,7 +53,7 @@ DEVICE u64 io_size(const IoTeam *t) { return t->queue->setup.size; }
 DEVICE IoSlot *io_record(const IoTeam *t, u32 slot) { return &t->queue->slots[io_slot_index(t, slot)]; }
 
 // io_stopping tells one thread that the host or a failed request asks for no more requests.
-DEVICE int io_stopping(const IoTeam *t) { return load(&t->queue->stop) != 0; }
+DEVICE int io_stopping(const IoTeam *t) { return (load(&t->queue->stop) | load(&t->queue->halt)) != 0; }
 
 #define IO_BROKEN (~0ull)
 
@@ -179,7 +179,11 @@ DEVICE u64 io_find(IoTeam *t, u32 first, u32 count) {
   for (u32 i = 0; i < count; i++) {
     u32 slot = first + (count > 1 ? ++t->cursor % count : 0);
     IoSlot *s = io_record(t, slot);
-    if (load(&s->state) == SLOT_RETURNED) {
+    u64 state = load(&s->state);
+    if (state == SLOT_POSTED && ticks() - s->began > t->queue->setup.patience) {
+      set_once(&t->queue->halt, IO_EXPIRED);
+    }
+    if (state == SLOT_RETURNED) {
       fence_device();
       s->returned = ticks();
       return slot | (s->reads ? FOUND_READ : 0) | (load(&s->result) != (long long)io_size(t) ? FOUND_FAILURE : 0) |

@@ -96,8 +96,9 @@ DEVICE void io_publish(IoQueue *q) {
       entry[0] = (Pair){s->headers[load(&slot->reads)], load(&slot->offset)};
       entry[1] = (Pair){s->address + index * s->stride, s->size};
       entry[2] = (Pair){index, index / (u32)s->slots_per_buffer};
-      store(&slot->posted, ticks());
       fence_system();
+      store(&slot->posted, ticks());
+      fence_device();
     }
     warp_sync();
     if (done += count, lane_index() == 0) {

@@ -14,7 +14,8 @@ typedef struct {
   u64 placed; // the data of another offset is sure to differ
   u64 key, tag, seed;
   double tick;                // in nanoseconds
-  double interval, first_due; // in nanoseconds, from the kernel's start; no interval is no limit
+  double interval, first_due; // in nanoseconds; no interval is no limit
+  u64 origin;                 // of first_due, in ticks
 } Plan;
 
 // In nanoseconds. busy leaves out how late requests were, and so is the sum of the three parts.
@@ -31,7 +32,7 @@ typedef struct {
 
 typedef struct {
   Plan plan;
-  u64 taken, origin, stopped, any_wrong;
+  u64 taken, stopped, any_wrong;
   Latencies latencies[2];
   SlotNotes slots[IO_MAX_SLOTS];
 } Run;
@@ -90,13 +91,13 @@ DEVICE void record(Run *run, const IoSlot *s, u64 late) {
 #define POISON_FIRST IO_MAX_SLOTS
 
 typedef struct {
-  u64 origin, number;
+  u64 number;
   u32 has_number, ended;
   u32 unused, idle; // the first slot that was never used, and 1 + the first of a list of others
 } Leader;
 
-DEVICE double lateness(const Plan *p, const Leader *l, u64 number, u64 now) {
-  return (double)(long long)(now - l->origin) * p->tick - p->first_due - number * p->interval;
+DEVICE double lateness(const Plan *p, u64 number, u64 now) {
+  return (double)(long long)(now - p->origin) * p->tick - p->first_due - number * p->interval;
 }
 
 // The requests that are issued must be a prefix of all. So after a stop, all teams give up those that
@@ -108,13 +109,13 @@ DEVICE int is_due(const IoTeam *t, Run *run, Leader *l) {
   u64 now = ticks();
   fence_device();
   if (io_stopping(t)) {
-    l->ended = lateness(&run->plan, l, l->number, set_once(&run->stopped, ticks())) < 0;
+    l->ended = lateness(&run->plan, l->number, set_once(&run->stopped, ticks())) < 0;
     return !l->ended;
   }
   if (!t->pending) {
     io_renew(t->queue);
   }
-  return lateness(&run->plan, l, l->number, now) >= 0;
+  return lateness(&run->plan, l->number, now) >= 0;
 }
 
 DEVICE u64 decide(const IoTeam *t, Run *run, Leader *l) {
@@ -133,7 +134,7 @@ DEVICE u64 decide(const IoTeam *t, Run *run, Leader *l) {
   return l->number << NUMBER_SHIFT | (could_pass ? POISON_FIRST : 0) | slot;
 }
 
-DEVICE void issue(IoTeam *t, Run *run, const Leader *l, u64 step) {
+DEVICE void issue(IoTeam *t, Run *run, u64 step) {
   const Plan *p = &run->plan;
   u64 number = step >> NUMBER_SHIFT;
   IoRequest r = {offset_at(&p->sequence, number), (u32)(step % IO_MAX_SLOTS), reads_at(&p->sequence, number)};
@@ -144,7 +145,7 @@ DEVICE void issue(IoTeam *t, Run *run, const Leader *l, u64 step) {
   }
   io_post(t, r);
   if (t->rank == 0 && p->interval > 0) {
-    double late = lateness(p, l, number, io_record(t, r.slot)->began);
+    double late = lateness(p, number, io_record(t, r.slot)->began);
     run->slots[io_slot_index(t, r.slot)].late = late > 0 ? late : 0;
   }
 }
@@ -174,10 +175,10 @@ KERNEL issue_requests(IoQueue *queue, Run *run) {
   if (!io_join(queue, &team)) {
     return;
   }
-  Leader leader = {team.rank == 0 ? set_once(&run->origin, ticks()) : 0, 0, 0, 0, 0, 0};
+  Leader leader = {0, 0, 0, 0, 0};
   for (u64 step; (step = io_share(&team, team.rank == 0 ? decide(&team, run, &leader) : 0)) != FINISH;) {
     if (step != POLL) {
-      issue(&team, run, &leader, step);
+      issue(&team, run, step);
       continue;
     }
     u32 slot;

@@ -83,6 +83,7 @@ func TestGPUAGeometryThatCannotBeResidentIsRefused(t *testing.T) {
 		s := newShell(t).on(m)
 		s.fails(2, "--submit kernel --level block --iodepth 4096 -t 4k -b 4k", "4097 blocks resident", "Lower --iodepth")
 		s.fails(2, "--submit kernel --threads 33 --gpus 0 -t 4k -b 4k", "the limit is 32")
+		s.with("CUDA_DEVICE_MAX_CONNECTIONS=4", "GPU_MAX_HW_QUEUES=4").fails(2, "--submit kernel --gpuDirect --threads 3 --gpus 0 -t 4k -b 4k", "the limit is 2")
 		s.holds()
 	})
 }

@@ -3,8 +3,6 @@ package catalog
 
 import (
 	"errors"
-	"os"
-	"strconv"
 	"strings"
 
 	"gdsbench/backend"
@@ -50,7 +48,9 @@ type Catalog struct {
 
 // Open loads what a test needs.
 func (c *Catalog) Open(test *options.Test) (Opened, error) {
-	askForHardwareQueues(test.Demand.Kernels)
+	if test.Demand.Kernels {
+		gpuio.AskForHardwareQueues()
+	}
 	switch {
 	case test.API == options.Null && test.UsesGPU():
 		err := c.findGPU()
@@ -74,16 +74,6 @@ func (c *Catalog) Open(test *options.Test) (Opened, error) {
 		}
 	}
 	return Opened{}, leftOut(string(test.API))
-}
-
-// Streams that share a hardware queue can wait for each other, and behind a resident kernel that is for
-// ever. The runtimes have 8 and 4 queues unless they are told otherwise before they start.
-func askForHardwareQueues(kernels int) {
-	for _, name := range []string{"CUDA_DEVICE_MAX_CONNECTIONS", "GPU_MAX_HW_QUEUES"} {
-		if kernels > 0 && os.Getenv(name) == "" {
-			_ = os.Setenv(name, strconv.Itoa(gpuio.MaxKernels)) // cannot fail with these names
-		}
-	}
 }
 
 func leftOut(what string) error {

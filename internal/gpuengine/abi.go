@@ -22,6 +22,7 @@ type plan struct {
 	key, tag                 uint64
 	seed                     int64
 	tick, interval, firstDue float64
+	origin                   uint64
 }
 
 type latencies struct {
@@ -35,7 +36,7 @@ type latencies struct {
 type run struct {
 	_         structs.HostLayout
 	plan      plan
-	_         [3]uint64
+	_         [2]uint64
 	anyWrong  uint64
 	latencies [2]latencies
 }

@@ -10,7 +10,6 @@ import (
 
 	"gdsbench/backend"
 	"gdsbench/gpuruntime"
-	"gdsbench/internal/clock"
 	"gdsbench/internal/engine"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/gpuio"
@@ -86,10 +85,16 @@ func (i *Issuer) plan(job *engine.Job, first, end int64) (plan, error) {
 	}
 	spec, placed := i.payload.Pattern()
 	u, unique := spec.Unique()
-	return plan{
+	p := plan{
 		sequence: sequence, first: first, end: min(end, mostRequests), checks: word(job.Check), unique: word(unique), placed: word(placed),
-		key: u.Key(), tag: spec.Tag(), seed: spec.Seed, tick: i.queue.Tick, interval: job.Interval, firstDue: float64(job.FirstDue - clock.Now()),
-	}, nil
+		key: u.Key(), tag: spec.Tag(), seed: spec.Seed, tick: i.queue.Tick, interval: job.Interval,
+	}
+	if job.Interval == 0 {
+		return p, nil
+	}
+	origin, err := i.queue.ReadClock()
+	p.origin, p.firstDue = origin.Ticks, float64(job.FirstDue-origin.Time)
+	return p, err
 }
 
 func word(holds bool) uint64 {

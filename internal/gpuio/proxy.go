@@ -19,6 +19,7 @@ import (
 type proxy struct {
 	storage backend.Queue
 	flights inflight.Board
+	fence   func() error // may be nil
 	ring    uring.Shared
 	at      gpuruntime.Pointer
 
@@ -35,6 +36,10 @@ var proxyOpcodes = [2]uint8{backend.Write: uring.OpWrite, backend.Read: uring.Op
 func newProxy(storage backend.Queue, flights inflight.Board) (server, error) {
 	const line = 128
 	b := storage.Buffers()
+	fence, err := b.GPU.PeerFence()
+	if err != nil {
+		return nil, err
+	}
 	count := 1 << bits.Len(uint(b.Slots-1))
 	ring := uring.Shared{EntryTail: 0, EventHead: line, EventTail: 2 * line, Entries: 3 * line, EntryMask: uint32(count - 1), EventMask: uint32(count - 1)}
 	ring.Events = ring.Entries + count*int(unsafe.Sizeof(uring.Entry{}))
@@ -47,7 +52,7 @@ func newProxy(storage backend.Queue, flights inflight.Board) (server, error) {
 		flights = make(inflight.Board, b.Slots)
 	}
 	return &proxy{
-		storage: storage, flights: flights, ring: ring, at: at, batch: make([]backend.Request, 0, b.Window), causes: map[int]error{},
+		storage: storage, flights: flights, fence: fence, ring: ring, at: at, batch: make([]backend.Request, 0, b.Window), causes: map[int]error{},
 		entries:   unsafe.Slice((*uring.Entry)(unsafe.Pointer(&memory[ring.Entries])), count),
 		events:    unsafe.Slice((*uring.Event)(unsafe.Pointer(&memory[ring.Events])), count),
 		entryTail: (*atomic.Uint32)(unsafe.Pointer(&memory[ring.EntryTail])),
@@ -101,9 +106,13 @@ func (p *proxy) answer(wait bool) error {
 		p.events[p.answered&p.ring.EventMask], p.flights[c.Slot].Started = event, 0
 		p.answered++
 	}
-	if len(completions) > 0 {
-		p.eventTail.Store(p.answered)
+	if len(completions) == 0 || err != nil {
+		return err
 	}
+	if p.fence != nil && p.storage.Buffers().Host == nil {
+		err = p.fence()
+	}
+	p.eventTail.Store(p.answered)
 	return err
 }
 

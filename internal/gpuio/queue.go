@@ -24,7 +24,7 @@ type Options struct {
 	Level Level
 	Teams int // that divide the slots among them; 1 for Grid
 	Peers int // queues like this one whose kernels run on the GPU together, itself included
-	// Patience is how long the kernel's waits go on while no request completes.
+	// Patience is how long a request may take, and any other wait of the kernel while no request completes.
 	Patience time.Duration
 	Flights  inflight.Board // may be nil; otherwise a proxy notes its requests there
 }
@@ -37,6 +37,7 @@ type Queue struct {
 
 	storage  backend.Queue
 	server   server
+	prober   prober
 	kernel   gpuruntime.Kernel
 	patience time.Duration
 	setup    setup
@@ -64,20 +65,21 @@ func (q *Queue) setUp(o Options) (err error) {
 	if q.Stream, err = b.GPU.NewStream(); err != nil {
 		return err
 	}
-	traits, err := traitsOf(b.GPU, q.Stream)
+	if q.prober, err = newProber(b.GPU, q.Stream); err != nil {
+		return err
+	}
+	traits, err := q.prober.traits(b.GPU)
 	if err != nil {
 		return err
 	}
 	q.Tick = traits.tick
 	q.setup = setup{buffers: b.Device, stride: b.Stride, size: b.Size, teams: o.Teams, slotsPerTeam: b.Slots / o.Teams, patience: int64(float64(o.Patience) / q.Tick)}
 	q.setup.shape(o.Level, traits.warpSize)
-	if err := checkResident(b.GPU, q.kernel, 1+q.setup.groups, max(o.Peers, 1)); err != nil {
+	if err := cmp.Or(q.allocate(b), q.connect(o)); err != nil {
 		return err
 	}
-	if err := q.allocate(b); err != nil {
-		return err
-	}
-	return q.connect(o)
+	// Only a library has neither staging buffers nor a null endpoint.
+	return checkResident(b.GPU, q.kernel, 1+q.setup.groups, max(o.Peers, 1), q.Endpoint == Proxy && b.Host == nil)
 }
 
 func (q *Queue) allocate(b *backend.Buffers) error {
@@ -198,5 +200,5 @@ func (q *Queue) Close() (err error) {
 	if q.device != 0 {
 		err = errors.Join(err, q.storage.Buffers().GPU.Free(q.device))
 	}
-	return errors.Join(err, q.header.Close(), q.slot.Close(), q.control.Close())
+	return errors.Join(err, q.header.Close(), q.slot.Close(), q.control.Close(), q.prober.out.Close())
 }

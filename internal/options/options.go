@@ -127,8 +127,8 @@ type Test struct {
 
 // Demand is the most that tests ask of libraries which can be told only before they start.
 type Demand struct {
-	Batched int // requests in batches at once
-	Kernels int // resident at once
+	Batched int  // requests in batches at once
+	Kernels bool // that stay resident
 }
 
 // PoolDemand tells each test what all of them need.
@@ -139,9 +139,7 @@ func PoolDemand(tests []Test) {
 		if t.API.GPUDirect() && (t.Submit == backend.Queued || t.Submit == backend.Kernel) {
 			all.Batched = max(all.Batched, t.Threads*t.IODepth)
 		}
-		if t.Submit == backend.Kernel {
-			all.Kernels = max(all.Kernels, t.Threads)
-		}
+		all.Kernels = all.Kernels || t.Submit == backend.Kernel
 	}
 	for i := range tests {
 		tests[i].Demand = all

@@ -19,7 +19,7 @@ import (
 func (s *survey) measureCopies() error {
 	const share = 50
 	length := s.Budget / share
-	opened, err := s.Open(&options.Test{API: options.POSIX, Memory: backend.GPUMemory, Demand: options.Demand{Kernels: s.threads}})
+	opened, err := s.Open(&options.Test{API: options.POSIX, Memory: backend.GPUMemory, Demand: options.Demand{Kernels: true}})
 	if group.Agree(s.Group, err) != nil {
 		return nil //nolint:nilerr // see above
 	}

@@ -22,7 +22,7 @@ type Shared struct {
 const (
 	hugePage   = 2 << 20
 	ringHeader = 1024 // more than the kernel's
-	pollerIdle = 10   // milliseconds, after which the poller sleeps
+	pollerIdle = 1000 // milliseconds, after which the poller sleeps and its waking would count as latency
 )
 
 // NewPolled makes a ring that a thread of the kernel serves, in ordinary memory, which a GPU can pin

@@ -87,9 +87,11 @@ int hipGetDevicePropertiesR0600(char *properties, int d) {
 #else
 int cuDevicePrimaryCtxRetain(long *context, int d) { NEED_DEVICE(d); return *context = 0x7000 + d, 0; }
 int cuCtxSetCurrent(long context) { NEED_DEVICE(context - 0x7000); return current = context - 0x7000, 0; }
+int cuFlushGPUDirectRDMAWrites(int target, int scope) { NEED_CONTEXT; return target || scope != 100 ? INVALID : 0; }
 int cuGetErrorString(int code, const char **text) { return *text = error_text(code), 0; }
 int cuDeviceGetAttribute(int *value, int attribute, int d) {
   NEED_DEVICE(d);
+  if (attribute == 118) return *value = 0, 0; // a peer's writes need a flush
   if (attribute == 16) return *value = PROCESSORS, 0;
   return attribute == 75 ? *value = atoi(arch()) / 10, 0 : attribute == 76 ? *value = atoi(arch()) % 10, 0 : INVALID;
 }
@@ -152,6 +154,9 @@ static int release(void *address) {
 }
 
 int API(cuMemAlloc_v2, hipMalloc)(void **out, size_t size) { return allocate(out, size, DEVICE_MEMORY); }
+#ifdef HIP
+int hipExtMallocWithFlags(void **out, size_t size, unsigned flags) { return flags == 1 ? allocate(out, size, DEVICE_MEMORY) : INVALID; }
+#endif
 int API(cuMemAllocManaged, hipMallocManaged)(void **out, size_t size, unsigned flags) {
   return flags == 1 ? allocate(out, size, MANAGED_MEMORY) : INVALID;
 }
