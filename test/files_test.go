@@ -1,12 +1,14 @@
 package test
 
 import (
+	"cmp"
 	"os"
 	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
+	"gdsbench/internal/standin"
 	"gdsbench/internal/testenv"
 	"gdsbench/results"
 )
@@ -166,4 +168,60 @@ func TestFilesMountedIntoAContainer(t *testing.T) {
 	doc := s.start("-o f --force -b 1m -i 2 --odirect=false --json r.json").exits(0).document()
 	equal(t, "file system", doc.Hosts[0].FileSystems[0].Type, "tmpfs")
 	s.holds("f", "mnt", "r.json")
+}
+
+func TestNothingIsCreatedInOrOverDevices(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.write("null", "")
+	s = s.contained(`mount --bind /dev/null null && mount -t tmpfs none /dev && touch /dev/null && mount --bind null /dev/null && "$@"; status=$?; ls -A /dev; exit $status`)
+	for line, want := range map[string]string{
+		"-F -o /dev/null": "is a device", "--ior -F -o f@/dev/null": "is a device", "-m -o /dev/null": "is a device", "--force -o /dev/nvme9n1": "there is no device",
+	} {
+		equal(t, line, s.fails(2, "-b 1m --threads 2 "+line, want).stdout.String(), "null\n")
+	}
+	s.start("-b 1m -k -D 9 -O stoneWallingWearOut=1,stoneWallingStatusFile=/dev/null --json /dev/null").exits(0)
+}
+
+func TestResultsSpareWhatARunReads(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	const script = "IOR START\nblockSize=1m\nRUN\nIOR STOP\n"
+	s.write("script", script)
+	s.write("status", "1")
+	testenv.Must(t, os.Symlink("script", s.path("link")))
+	for _, line := range []string{"--json script", "--csv link", "--ior -O summaryFile=script", "--ior -o script", "-k -D 1 -O stoneWallingWearOut=1,stoneWallingStatusFile=script"} {
+		s.fails(2, "-f script "+line, "would write over its script")
+	}
+	s.fails(2, "-r -k -O stoneWallingStatusFile=status --json status", "would write over its status file")
+	equal(t, "inputs", string(s.read("script"))+string(s.read("status")), script+"1")
+	s.holds("link", "script", "status")
+}
+
+func TestAResultThatCannotBeWrittenIsFoundFirst(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	testenv.Must(t, os.Mkdir(s.path("mnt"), 0o755))
+	s.contained(`mount -t tmpfs -o size=64k none mnt && head -c 64k /dev/zero >mnt/all && exec "$@"`).
+		fails(2, "-b 1m --duration 1h --json mnt/r.json", "cannot write --json to mnt/r.json: no space left")
+	s.holds("mnt")
+}
+
+func TestTheFileRulesHoldOnEveryBackendAndInAJob(t *testing.T) {
+	rules := func(s shell, way string) {
+		s.write("theirs", precious)
+		s.write("empty", "")
+		testenv.Must(s, cmp.Or(os.Symlink("theirs", s.path("link")), os.Link(s.path("theirs"), s.path("other name"))))
+		line := "-t 64k -b 64k " + way
+		s.fails(2, line+" -o link", "did not write").saidOnce()
+		s.ok(line + " -o link --force")
+		s.ok(line + " -o empty")
+		s.holds("empty", "link", "other name")
+		equal(s, "contents", string(s.read("other name"))+string(s.read("empty")), precious)
+	}
+	t.Parallel()
+	for _, way := range []string{"-a cufile", "-a hipfile", "--memory gpu", "--submit kernel"} {
+		rules(newShell(t).on(standin.NVIDIA), way)
+	}
+	rules(newShell(t).under(quickLauncher(t).Command(2)...), "")
 }

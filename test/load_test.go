@@ -70,21 +70,30 @@ func TestTheDepthAchievedIsReported(t *testing.T) {
 	}
 }
 
+// loopDevice gives a block device over a file, until the test ends.
+func (s shell) loopDevice(name string) string {
+	s.Helper()
+	device, err := testenv.Run("losetup", "--find", "--show", s.path(name))
+	if err != nil {
+		testenv.Missing(s, "a loop device")
+	}
+	device = strings.TrimSpace(device)
+	s.Cleanup(func() {
+		_, err := testenv.Run("losetup", "--detach", device)
+		testenv.Must(s, err)
+	})
+	return device
+}
+
 func TestBlockDevices(t *testing.T) {
 	s := newShell(t)
 	s.write("disk", strings.Repeat("x", 16*mib))
-	device, err := testenv.Run("losetup", "--find", "--show", s.path("disk"))
-	if err != nil {
-		testenv.Missing(t, "a loop device")
-	}
-	device = strings.TrimSpace(device)
-	defer func() {
-		_, err := testenv.Run("losetup", "--detach", device)
-		testenv.Must(t, err)
-	}()
+	device := s.loopDevice("disk")
 	line := "-b 4m --threads 2 -o " + device
 	s.fails(2, line, "is a block device", "--force")
 	s.fails(2, line+" --ior", "--force")
+	testenv.Must(t, os.Symlink(device, s.path("link")))
+	s.fails(2, line+" --force -F -o link", "link is a device")
 	s.fails(2, line+" --force -b 9m", "has 16 MiB")
 	warns(t, &s.ok(line + " -r").Phases[0])
 	equal(t, "untouched", bytes.Count(s.read("disk"), []byte("x")), 16*mib)
@@ -97,7 +106,7 @@ func TestBlockDevices(t *testing.T) {
 	s.ok(line + " -r -z -z")
 	equal(t, "contents", string(s.read("disk")) == string(expected(2, 0, 8*mib))+strings.Repeat("x", 8*mib), true)
 
-	_, err = testenv.Run(testenv.Tool(t, "mkfs.ext4"), "-q", device)
+	_, err := testenv.Run(testenv.Tool(t, "mkfs.ext4"), "-q", device)
 	testenv.Must(t, err)
 	testenv.Must(t, os.Mkdir(s.path("mnt"), 0o755))
 	mounted := s.under("unshare", "--mount", "sh", "-c", "mount "+device+` mnt && exec "$@"`, "sh")

@@ -169,14 +169,36 @@ func TestClocksAndWaitingChangeNoFigure(t *testing.T) {
 	})
 }
 
+// signalRank signals the rank that wrote the file "pid".
+func (s shell) signalRank(sig syscall.Signal) {
+	s.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(string(s.read("pid"))))
+	testenv.Must(s, err)
+	testenv.Must(s, syscall.Kill(pid, sig))
+}
+
+func TestFinishedPhasesOutliveAKilledRank(t *testing.T) {
+	t.Parallel()
+	testenv.EachLauncher(t, func(t *testing.T, l testenv.Launcher) {
+		t.Parallel()
+		s := newShell(t)
+		p := s.launched(l, "ab", `[ $rank = 1 ] && echo $$ >pid`).start("-b 1m -F --duration 100ms -i 100000 --json r.json")
+		s.untilSaved(2)
+		s.signalRank(syscall.SIGKILL)
+		_ = p.cmd.Wait()
+		// Each launcher has its own status for this. One that had to be killed has none.
+		equal(t, fmt.Sprint(p.cmd.ProcessState, p.stderr.String()), p.cmd.ProcessState.ExitCode() > 0 && !strings.Contains(p.stderr.String(), "goroutine "), true)
+		got := statuses(parse(t, s.read("r.json")))
+		equal(t, got, strings.HasPrefix(got, "interrupted: ok ok"), true)
+	})
+}
+
 func TestASignalToOneRankStopsAll(t *testing.T) {
 	testenv.EachLauncher(t, func(t *testing.T, l testenv.Launcher) {
 		s := newShell(t)
 		p := s.launched(l, "aab", `[ $rank = 1 ] && echo $$ >pid`).start("-b 1m -F --duration 200ms -i 10000 --json r.json")
 		s.untilSaved(2)
-		pid, err := strconv.Atoi(strings.TrimSpace(string(s.read("pid"))))
-		testenv.Must(t, err)
-		testenv.Must(t, syscall.Kill(pid, syscall.SIGTERM))
+		s.signalRank(syscall.SIGTERM)
 		p.exits(143, "stopped by signal 15").saidOnce()
 		doc := parse(t, s.read("r.json"))
 		equal(t, "result", fmt.Sprint(doc.Status, doc.Tests[0].Phases[1].Status), fmt.Sprint(results.Interrupted, results.OK))

@@ -1,15 +1,19 @@
 package test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"gdsbench/internal/standin"
 	"gdsbench/internal/testenv"
+	"gdsbench/internal/testenv/faultfs"
 	"gdsbench/results"
 )
 
@@ -35,6 +39,78 @@ func TestASignalEndsAPhaseWithAValidResult(t *testing.T) {
 		warns(t, &test.Phases[0], "unsynced_write")
 		s.holds()
 	}
+}
+
+func TestASignalEndsEveryStep(t *testing.T) {
+	t.Parallel()
+	// Each step has thousands of slow requests, or comes before one that never ends.
+	const slow = "-t 512 -b 4m --prepare none "
+	for _, c := range []struct {
+		step, line string
+		op         faultfs.Op
+		want       string // statuses; a signal that comes too late for one step ends the next
+	}{
+		{"set-up", "-E --duration 1h", faultfs.Close, "interrupted:( interrupted)?"},
+		{"allocation", "--duration 1h", faultfs.Allocate, "interrupted:( interrupted)?"},
+		{"prepare", slow + "--prepare write", faultfs.Write, "interrupted:"},
+		{"warm-up", "--warmup 1h", faultfs.Write, "interrupted:"},
+		{"write", slow + "--iodepth 4", faultfs.Write, "interrupted: interrupted"},
+		{"fsync", "--ior -w -e -i 1000000", faultfs.Fsync, "interrupted:( ok)+( interrupted)?"},
+		{"check", slow + "-W -E -G 1", faultfs.Read, "interrupted:"},
+		{"read", "-r --prepare write --duration 1h", faultfs.Read, "interrupted: interrupted"},
+	} {
+		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+			t.Run(fmt.Sprint(c.step, " ", sig), func(t *testing.T) {
+				s, g := newShell(t), newGate(t)
+				behind := s.faulty(func(r *faultfs.Request) syscall.Errno {
+					if r.Op == c.op && (r.Offset > 0 || r.Op != faultfs.Write && r.Op != faultfs.Read) {
+						g.reached.Store(true)
+						<-g.opened
+						time.Sleep(10 * time.Millisecond)
+					}
+					return 0
+				})
+				var left []string
+				if strings.Contains(c.line, "-E") {
+					behind.write("f", string(expected(1, 0, 4*mib)))
+					left = []string{"f"}
+				}
+				p := s.start(sixteen + c.line)
+				s.until(c.step, g.reached.Load)
+				testenv.Must(t, p.cmd.Process.Signal(sig))
+				g.open()
+				p.exits(128+int(sig), "stopped by signal")
+				got := statuses(parse(t, s.read("r.json")))
+				equal(t, got, regexp.MustCompile("^"+c.want+"$").MatchString(got), true)
+				behind.holds(left...)
+			})
+		}
+	}
+}
+
+func TestASecondSignalExitsThoughAFileSystemHangs(t *testing.T) {
+	t.Parallel()
+	s, g := newShell(t), newGate(t)
+	s.faulty(func(r *faultfs.Request) syscall.Errno {
+		if r.Touches(faultfs.Read, withinTenth) {
+			return g.hold(r)
+		}
+		return 0
+	})
+	p := s.command(sixteen + "--threads 2")
+	log, err := os.Create(s.path("log"))
+	testenv.Must(t, err)
+	defer log.Close()
+	p.cmd.Stderr = log
+	testenv.Must(t, p.cmd.Start())
+	s.until("the read", g.reached.Load)
+	s.until("the second signal", func() bool {
+		_ = p.cmd.Process.Signal(syscall.SIGINT) // it may have exited
+		return bytes.Contains(s.read("log"), []byte("second signal"))
+	})
+	g.open()
+	p.exits(130)
+	equal(t, "the write", parse(t, s.read("r.json")).Tests[0].Phases[0].Status, results.OK)
 }
 
 func TestFinishedPhasesOutliveAKill(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"gdsbench/internal/doctor"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
+	"gdsbench/internal/host"
 	"gdsbench/internal/mpi"
 	"gdsbench/internal/options"
 	"gdsbench/internal/output"
@@ -23,10 +24,21 @@ import (
 
 // Main runs a command line, the program's name included, and gives the exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
+	if err := reserve(); err != nil {
+		return finish(stderr, err)
+	}
 	if len(args) > 1 && subcommands[args[1]] != nil {
 		return subcommands[args[1]](args, stdout, stderr)
 	}
 	return measure(options.Parse, args, stdout, stderr)
+}
+
+// reserve gets the runtime what it needs for any command.
+func reserve() error {
+	if err := host.ReservePoller(); err != nil {
+		return err
+	}
+	return host.ReserveThreads(host.Crowd{Processes: 1})
 }
 
 // measure runs a command line that moves data, with the other processes of its job.

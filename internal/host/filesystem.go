@@ -62,6 +62,14 @@ func (f FileSystem) Accounting() Accounting {
 // InMemory reports whether f has no storage under it.
 func (f FileSystem) InMemory() bool { return f.Type == "tmpfs" || f.Type == "ramfs" }
 
+// Networked reports whether f is known to be the same on every host that mounts its source.
+func (f FileSystem) Networked() bool {
+	return slices.Contains([]string{"nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "wekafs", "cifs", "smb3"}, f.Type)
+}
+
+// SeeksInCache reports whether SEEK_DATA and SEEK_HOLE see f's dirty pages without writing them out.
+func (f FileSystem) SeeksInCache() bool { return f.InMemory() || f.mapsExtents() }
+
 // mapsExtents reports whether FIEMAP gives f's extents in the order of the file.
 func (f FileSystem) mapsExtents() bool {
 	return slices.Contains([]string{"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}, f.Type)

@@ -22,15 +22,6 @@ func Identify() Identity {
 	return Identity{unix.ByteSliceToString(u.Nodename[:]), unix.ByteSliceToString(u.Release[:]), unix.ByteSliceToString(u.Machine[:])}
 }
 
-// AvailableMemory is how many bytes can be allocated without swapping.
-func AvailableMemory() (bytes int64, known bool) {
-	kib, known := fields("/proc/meminfo")["MemAvailable"]
-	return kib << 10, known
-}
-
-// TotalMemory is the machine's memory in bytes.
-func TotalMemory() int64 { return fields("/proc/meminfo")["MemTotal"] << 10 }
-
 // CPUTime is what all threads of this process have used, io_uring's kernel threads among them.
 func CPUTime() time.Duration {
 	var usage unix.Rusage

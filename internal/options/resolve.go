@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"os"
+	"slices"
 
 	"gdsbench/backend"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/gpuio"
 	"gdsbench/internal/host"
 	"gdsbench/internal/pattern"
+	"gdsbench/internal/target"
 	"gdsbench/internal/units"
 )
 
@@ -63,7 +66,38 @@ func (d *draft) resolve() error {
 	d.Prepare = cmp.Or(d.Prepare, PrepareNone)
 	d.Random, d.RandomBlocks, d.ODirectAsked = d.random == 1, d.random == 2, d.ODirect && d.given("odirect")
 	d.Idle, d.UniqueDir = d.idleOptions(), d.UniqueDir && d.FilePerTask
-	return cmp.Or(d.checkSizes(), d.checkCombinations(), d.checkKernel(), d.checkIOR())
+	return cmp.Or(d.checkSizes(), d.checkCombinations(), d.checkKernel(), d.checkIOR(), d.checkInputs())
+}
+
+// checkInputs keeps what a run writes off the script and the status file.
+func (d *draft) checkInputs() error {
+	var written []string
+	for _, o := range slices.Concat(d.Outputs, d.iorOutputs()) {
+		if o.Path != "-" {
+			written = append(written, o.Path)
+		}
+	}
+	if err := spare("status file", d.StatusFile, written); err != nil {
+		return err
+	}
+	if d.Write && d.StatusFile != "" {
+		written = append(written, d.StatusFile)
+	}
+	if d.Writes() && !d.FilePerTask && !d.MultiFile {
+		written = append(written, d.Paths[0])
+	}
+	return spare("script", d.script, written)
+}
+
+// spare lets a pipe or terminal be, which may well serve both ways.
+func spare(what, input string, written []string) error {
+	if info, err := os.Stat(input); input == "" || err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	if slices.ContainsFunc(written, func(path string) bool { return target.Same(path, input) }) {
+		return fault.New(fault.Usage, "the run would write over its %s %s", what, input).Advise("Give results and test data files of their own.")
+	}
+	return nil
 }
 
 // staged reports whether the host stages, with buffers of its own for that.

@@ -43,7 +43,7 @@ type Set struct {
 	files          []destination
 }
 
-// NewSet checks the destinations, and creates none of them. Without table, people get only what outputs asks for.
+// NewSet checks the destinations, and changes none of them. Without table, people get only what outputs asks for.
 func NewSet(outputs []options.Output, table bool, stdout, stderr io.Writer) (*Set, error) {
 	s := &Set{stdout: stdout, stderr: stderr}
 	if table {
@@ -96,6 +96,22 @@ func Check(path string) error {
 	return err
 }
 
+// Write writes a small file in the way that results are.
+func Write(path string, data []byte) error {
+	d, err := check(path)
+	if err != nil {
+		return err
+	}
+	d.write = func(w io.Writer, _ *results.Document) error {
+		_, err := w.Write(data)
+		return err
+	}
+	if d.stream {
+		return d.pour(nil)
+	}
+	return d.replace(nil)
+}
+
 func check(path string) (destination, error) {
 	if fd, ok := target.Descriptor(target.Resolve(path)); ok {
 		// Descriptors that close on exec were not inherited: they are gdsbench's own.
@@ -120,8 +136,30 @@ func check(path string) (destination, error) {
 			return destination{}, err
 		}
 	}
-	path = target.Resolve(path)
-	return destination{path: path}, unix.Access(filepath.Dir(path), unix.W_OK|unix.X_OK)
+	d := destination{path: target.Resolve(path)}
+	return d, d.try()
+}
+
+// try writes a temporary file, since permissions tell root nothing, and nobody of a full disk.
+func (d destination) try() error {
+	pending, err := d.begin()
+	if err == nil {
+		defer pending.Cleanup()
+		_, err = pending.WriteString("\n")
+	}
+	return bare(err)
+}
+
+func (d destination) begin() (*renameio.PendingFile, error) {
+	return renameio.NewPendingFile(d.path, renameio.WithTempDir(filepath.Dir(d.path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+}
+
+// bare drops the name of a temporary file from an error.
+func bare(err error) error {
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		return errno
+	}
+	return err
 }
 
 // Paths are the files that will be written.
@@ -179,15 +217,11 @@ func (d destination) describe(err error) error {
 	if err == nil {
 		return nil
 	}
-	if errno, ok := errors.AsType[unix.Errno](err); ok {
-		err = errno
-	}
-	return fault.New(fault.Failure, "cannot write the result to %s: %w", d.path, err).Advise("")
+	return fault.New(fault.Failure, "cannot write the result to %s: %w", d.path, bare(err)).Advise("")
 }
 
 func (d destination) replace(doc *results.Document) error {
-	pending, err := renameio.NewPendingFile(d.path, renameio.WithTempDir(filepath.Dir(d.path)),
-		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	pending, err := d.begin()
 	if err != nil {
 		return err
 	}
@@ -196,11 +230,11 @@ func (d destination) replace(doc *results.Document) error {
 	if err := errors.Join(d.write(buffered, doc), buffered.Flush()); err != nil {
 		return err
 	}
-	if err := pending.CloseAtomicallyReplace(); !errors.Is(err, unix.EBUSY) {
+	if err := pending.CloseAtomicallyReplace(); !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EPERM) {
 		return err
 	}
-	// A file that is mounted into a container cannot be renamed over.
-	file, err := os.Create(d.path)
+	// A file that is mounted into a container cannot be renamed over, nor can another user's in /tmp.
+	file, err := os.OpenFile(d.path, os.O_WRONLY|os.O_TRUNC, 0)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"os"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -92,6 +93,9 @@ func (t *test) fileOf(k *task) *target.File {
 
 // inspectAll finds what would be refused in any iteration, and holds on to the files of the first.
 func (t *test) inspectAll() error {
+	if err := t.checkDescriptors(); err != nil {
+		return lacking(err)
+	}
 	if t.PerOpPrefix != "" && t.share() > 0 {
 		if err := output.Check(t.logName(t.firstTask(), 0, backend.Write)); err != nil {
 			return fault.New(fault.Usage, "cannot write savePerOpDataCSV to %s-*: %w", t.PerOpPrefix, err).Advise("Give a prefix in a directory that exists.")
@@ -103,12 +107,26 @@ func (t *test) inspectAll() error {
 	if t.borrowed {
 		return nil
 	}
+	if err := t.checkStems(); err != nil {
+		return err
+	}
 	for iteration := t.Iterations - 1; iteration > 0 && t.first == 0 && t.MultiFile && !t.stop.Load(); iteration-- {
 		if err := cmp.Or(t.inspectFiles(iteration), t.files.close(true)); err != nil {
 			return err
 		}
 	}
 	return t.inspectFiles(t.first)
+}
+
+// checkStems refuses a device as the name from which those of files are made.
+func (t *test) checkStems() error {
+	for _, path := range t.Paths {
+		if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeDevice != 0 && t.API != options.Null && (t.FilePerTask || t.MultiFile) {
+			return fault.New(fault.Usage, "%s is a device, and -F and -m would use files beside it", path).
+				Advise("Drop them to share a block device among the tasks. To move no data, use -a null.")
+		}
+	}
+	return nil
 }
 
 func (t *test) inspectFiles(iteration int) error {
@@ -138,10 +156,15 @@ func (t *test) inspectFiles(iteration int) error {
 			t.notices.add(onlyWrites, warnReplaced, "the file %s exists already and will be deleted", f.Path)
 		}
 	}
-	if !t.Writes() || t.Prepare == options.PrepareNone && (t.Deadline > 0 || t.WearOutIterations > 0) {
+	if !t.mustFit() {
 		return nil
 	}
 	return lacking(target.CheckSpace(t.files.all))
+}
+
+// mustFit reports whether the test is sure to fill its files.
+func (t *test) mustFit() bool {
+	return t.Writes() && (t.Prepare != options.PrepareNone || t.Deadline == 0 && t.WearOutIterations == 0)
 }
 
 // sizeNeeded is 0 for a read that may well end before its file does.

@@ -94,7 +94,7 @@ func (t *test) removeFiles() error {
 func (t *test) eachOwner(work func(*target.File) error) error {
 	return t.step(func() error {
 		return t.crew.each(func(k *task) error {
-			if t.API != options.Null && (t.FilePerTask || k.number == 0) && !t.fileOf(k).IsDevice() {
+			if t.owns(k) && !t.fileOf(k).IsDevice() {
 				return work(t.fileOf(k))
 			}
 			return nil

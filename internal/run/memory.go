@@ -24,7 +24,10 @@ func (t *test) checkHostMemory() error {
 	if t.IOR && t.Random {
 		list = float64(t.BlockSize/t.TransferSize) * 8
 	}
-	available, known := host.AvailableMemory()
+	memory, where := host.OwnMemory(), ""
+	if memory.Cgroup != "" {
+		where = " within the limit of " + memory.Cgroup
+	}
 	needed := 0.0
 	for _, need := range []struct {
 		bytes        float64
@@ -35,8 +38,8 @@ func (t *test) checkHostMemory() error {
 		{list, "the lists of IOR's -z", "Lower -b and raise -s, or drop --ior, without which -z takes no memory."},
 		{float64(t.ballastPerTask()), "-M and memoryPerTask", "Lower them."},
 	} {
-		if needed += need.bytes * float64(t.placement.Neighbours(t.firstTask())); known && needed > float64(available) {
-			return fault.New(fault.Usage, "with %s the test needs %s of host memory, and %s is available", need.what, units.Bytes(needed), units.Bytes(available)).
+		if needed += need.bytes * float64(t.placement.Neighbours(t.firstTask())); memory.Total > 0 && needed > float64(memory.Available) {
+			return fault.New(fault.Usage, "with %s the test needs %s of host memory, and %s is available%s", need.what, units.Bytes(needed), units.Bytes(memory.Available), where).
 				Advise("%s", need.remedy)
 		}
 	}
@@ -45,7 +48,10 @@ func (t *test) checkHostMemory() error {
 
 // Ballast is memory that is only occupied, to leave less for the page cache.
 func (t *test) ballastPerNode() int64 {
-	return t.MemoryPerNode.Bytes + int64(t.MemoryPerNode.Percent/100*float64(host.TotalMemory()))
+	if t.MemoryPerNode.Percent == 0 {
+		return t.MemoryPerNode.Bytes
+	}
+	return t.MemoryPerNode.Bytes + int64(t.MemoryPerNode.Percent/100*float64(host.OwnMemory().Total))
 }
 
 func (t *test) ballastPerTask() int64 {

@@ -3,10 +3,12 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"gdsbench/backend"
 	"gdsbench/internal/engine"
+	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
 	"gdsbench/internal/histogram"
 	"gdsbench/internal/oplog"
@@ -46,7 +48,7 @@ func (t *test) brief(k *task, p pass) (err error) {
 		owner = t.source(owner)
 	}
 	path := t.fileName(owner, t.iteration)
-	if err := t.see(path); err != nil {
+	if err := cmp.Or(t.checkName(k), t.see(path)); err != nil {
 		return err
 	}
 	k.job = engine.Job{File: backend.File{Path: path, Writable: p.access == backend.Write, Direct: t.ODirect}, Check: p.check, Fsync: p.fsync}
@@ -102,6 +104,12 @@ func (t *test) measure(p pass) (all []*measurement, err error) {
 		return nil, err
 	}
 	reports, err := t.move(p)
+	if err == nil || fault.StatusOf(err).Interrupted() {
+		err = cmp.Or(t.audit(p), err)
+	}
+	for i := range reports {
+		reports[i].Failed = slices.ContainsFunc(t.crew, func(k *task) bool { return k.failed })
+	}
 	err = cmp.Or(err, t.step(func() error {
 		if p.timed && p.access == backend.Read && err == nil {
 			reports[0].HoleBytes = t.holeBytes()

@@ -56,7 +56,7 @@ func (m *movement) report(access backend.Access, observe backend.Observer) repor
 		r.Tasks = append(r.Tasks, t.describeTask(k, access, start))
 		r.Stages = widen(r.Stages, samples.Stages, start)
 		r.Limited = r.Limited || k.job.Limit > 0 && k.engine.Issued() == k.job.Limit
-		r.Ending, r.Failed = max(r.Ending, samples.Ending), r.Failed || k.failed
+		r.Ending = max(r.Ending, samples.Ending)
 		r.Unsynced = r.Unsynced || access == backend.Write && !samples.Synced
 		r.Busy, r.Requests = r.Busy+samples.Busy.Seconds(), r.Requests+k.engine.Completed.Load()
 		r.addKernel(k, access)

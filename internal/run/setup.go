@@ -25,10 +25,13 @@ func (t *test) setUp() error {
 	steps := []func() error{
 		t.loadStatus,
 		func() error { return t.attempt(t.inspectAll) },
+		t.checkJobSpace,
 		func() error { return t.attempt(func() error { return lacking(t.openBackend()) }) },
+		t.checkGPUMemory,
 	}
 	if !t.DryRun {
 		steps = append(steps,
+			func() error { return t.attempt(func() error { return lacking(t.reserveThreads()) }) },
 			t.decideODirect,
 			func() error { return t.attempt(func() error { return lacking(t.startTasks()) }) },
 			// Rings need locked memory too, so buffers take theirs only once all rings exist.
@@ -83,13 +86,6 @@ func (t *test) checkGPUs() error {
 	for _, index := range t.GPUs {
 		if _, err := gpus.Device(index); err != nil {
 			return err
-		}
-	}
-	needed := map[int]float64{}
-	for i := 0; i < t.share() && t.Memory != backend.HostMemory; i++ {
-		device := gpus.Devices[t.gpuOf(t.firstTask()+i)]
-		if needed[device.Index] += t.bufferBytes(); needed[device.Index] > float64(device.Memory) {
-			return fault.New(fault.Usage, "the buffers need more than the %s of GPU %d", units.Bytes(device.Memory), device.Index).Advise(lowerBuffers)
 		}
 	}
 	return nil

@@ -10,13 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"gdsbench/backend"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
 	"gdsbench/internal/output"
-	"gdsbench/internal/target"
 )
 
 // noteWritten records how far each task got, if any did not get through its data.
@@ -92,7 +89,7 @@ func readStatus(path string) (int64, error) {
 
 // saveStatus runs at rank 0.
 func (t *test) saveStatus(count int64) error {
-	if err := renameio.WriteFile(target.Resolve(t.StatusFile), strconv.AppendInt(nil, count, 10), 0o666); err != nil {
+	if err := output.Write(t.StatusFile, strconv.AppendInt(nil, count, 10)); err != nil {
 		return fmt.Errorf("cannot write the status file %s: %w", t.StatusFile, err)
 	}
 	return nil

@@ -215,8 +215,8 @@ func (f *File) Settle() error {
 // remove unlinks the file, unless its name has come to stand for something else.
 func (f *File) remove() error {
 	ours, err := f.held.Stat()
-	// NFS would keep a file that is still open under another name.
-	if err = errors.Join(err, f.release()); err != nil {
+	// NFS would keep a file that is still open under another name. A failure to close concerns data that goes now.
+	if _ = f.release(); err != nil {
 		return err
 	}
 	f.created = false

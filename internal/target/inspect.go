@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gdsbench/internal/fault"
+	"gdsbench/internal/host"
 	"gdsbench/internal/pattern"
 	"gdsbench/internal/units"
 )
@@ -95,10 +96,17 @@ func (f *File) checkMissing() error {
 		return fault.New(fault.Usage, "there is no file %s to read", f.Path).
 			Advise("Add -w or --prepare write, or write it first with -w -k.")
 	}
+	if amongDevices(directory) {
+		return fault.New(fault.Usage, "there is no device %s", f.Path).Advise("lsblk lists the block devices. No file is created in /dev, which is memory.")
+	}
 	if err := unix.Access(directory, unix.W_OK|unix.X_OK); err != nil {
 		return refuse(err, "cannot create %s", f.Path)
 	}
 	return nil
+}
+
+func amongDevices(directory string) bool {
+	return directory == "/dev" || strings.HasPrefix(directory, "/dev/") && host.FileSystemOf(directory).Type == "devtmpfs"
 }
 
 func notRegular(path string, mode fs.FileMode) error {
@@ -133,34 +141,4 @@ func (f *File) checkOurs() error {
 	}
 	return fault.New(fault.Usage, "%s (%s) holds data that gdsbench did not write", f.Path, units.Bytes(size)).
 		Advise("Name another file with -o, only read it with -r, or destroy its contents with --force.")
-}
-
-// CheckSpace refuses files that cannot fit, counting the space that they take already.
-func CheckSpace(files []*File) error {
-	needs := map[uint64]int64{}
-	var limit unix.Rlimit
-	for _, f := range files {
-		if f.IsDevice() {
-			continue
-		}
-		if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(f.Size) > limit.Cur {
-			return refuse(unix.EFBIG, "%s would have %s", f.Path, units.Bytes(f.Size))
-		}
-		var place unix.Stat_t
-		var space unix.Statfs_t
-		// Some network and FUSE file systems report no size at all.
-		if !f.Owner || unix.Stat(f.Place(), &place) != nil || unix.Statfs(f.Place(), &space) != nil || space.Blocks == 0 {
-			continue
-		}
-		needs[place.Dev] += max(f.Size-f.allocated(), 0)
-		blocks := space.Bavail
-		if os.Geteuid() == 0 {
-			blocks = space.Bfree
-		}
-		if free := float64(blocks) * float64(space.Bsize); float64(needs[place.Dev]) > free {
-			return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free", units.Bytes(needs[place.Dev]), f.Directory(), units.Bytes(free)).
-				Advise("Lower -b, -s or the number of tasks, or bound the write with -D.")
-		}
-	}
-	return nil
 }

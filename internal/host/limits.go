@@ -1,0 +1,90 @@
+package host
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Memory is in bytes, and within the limits of this process's cgroups. It is zero where /proc cannot be read.
+type Memory struct {
+	Total     int64
+	Available int64  // without swapping
+	Cgroup    string // the directory of the one that limits Available, if any does
+}
+
+// OwnMemory is the memory that this process may use.
+func OwnMemory() Memory {
+	kib := fields("/proc/meminfo")
+	return ownCgroups("memory").confine(Memory{Total: kib["MemTotal"] << 10, Available: kib["MemAvailable"] << 10})
+}
+
+// AvailableMemory is how many bytes can be allocated without swapping.
+func AvailableMemory() (bytes int64, known bool) {
+	m := OwnMemory()
+	return m.Available, m.Total > 0
+}
+
+// Allowance is a limit on a number of things, and how many more it permits.
+type Allowance struct {
+	Name        string
+	Limit, Left int64
+}
+
+func resourceLimit(name string, resource int) Allowance {
+	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}
+	_ = unix.Getrlimit(resource, &limit) // fails only on a bad first argument
+	n := int64(min(limit.Cur, math.MaxInt64))
+	return Allowance{Name: name, Limit: n, Left: n}
+}
+
+// Descriptors is the limit on open files. It counts no further than enough, and opens nothing.
+func Descriptors(enough int64) Allowance {
+	a := resourceLimit("ulimit -n", unix.RLIMIT_NOFILE)
+	a.Left = 0
+	for fd := int64(0); fd < a.Limit && a.Left < enough; fd++ {
+		if _, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil {
+			a.Left++
+		}
+	}
+	return a
+}
+
+// Threads is the tightest limit on new threads. Its Left is exact only below enough.
+func Threads(enough int64) Allowance {
+	a := resourceLimit("ulimit -u", unix.RLIMIT_NPROC)
+	switch all, known := threadsOfAllUsers(); {
+	case os.Getuid() == 0:
+		a.Left = math.MaxInt64
+	case known && a.Limit-all >= enough:
+		a.Left -= all
+	default:
+		a.Left -= threadsOf(os.Getuid())
+	}
+	return ownCgroups("pids").threads(a)
+}
+
+func threadsOfAllUsers() (n int64, known bool) {
+	_, rest, _ := strings.Cut(text("/proc/loadavg"), "/")
+	count, _, _ := strings.Cut(rest, " ")
+	n, err := strconv.ParseInt(count, 10, 64)
+	return n, err == nil && n > 0
+}
+
+func threadsOf(user int) (n int64) {
+	owner := "\nUid:\t" + strconv.Itoa(user) + "\t"
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, process := range processes {
+		if status := text(process + "/status"); strings.Contains(status, owner) {
+			_, rest, _ := strings.Cut(status, "\nThreads:")
+			count, _, _ := strings.Cut(rest, "\n")
+			threads, _ := strconv.ParseInt(strings.TrimSpace(count), 10, 64)
+			n += threads
+		}
+	}
+	return n
+}

@@ -1,0 +1,122 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+
+	"gdsbench/backend"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/group"
+	"gdsbench/internal/host"
+	"gdsbench/internal/options"
+	"gdsbench/internal/target"
+	"gdsbench/internal/units"
+)
+
+func (t *test) usesRings() bool { return t.API == options.POSIX && t.Submit != backend.Sync }
+
+// checkDescriptors comes first, since a run that has none left can neither look at its files nor save its result.
+func (t *test) checkDescriptors() error {
+	const spare = 3
+	needed := spare
+	for _, eachTaskHasOne := range []bool{t.API != options.Null, t.FilePerTask && !t.borrowed, t.usesRings(), t.PerOpPrefix != "", t.Prefill > 0} {
+		if eachTaskHasOne {
+			needed += t.share()
+		}
+	}
+	return host.Descriptors(int64(needed)).Check(int64(needed), "open files", "Raise it, or lower --threads.")
+}
+
+// reserveThreads takes every process on the host to need what this one does, and to have the same limits.
+func (t *test) reserveThreads() error {
+	if t.share() == 0 {
+		return nil
+	}
+	c := host.Crowd{Processes: (t.placement.Neighbours(t.firstTask()) + t.Threads - 1) / t.Threads, Tasks: t.share()}
+	if t.usesRings() {
+		c.FewestHelpers, c.MostHelpers = 2, 1+t.IODepth // a poller, and workers
+	}
+	return host.ReserveThreads(c)
+}
+
+// claim is what a process needs of something that others may use too.
+type claim struct {
+	Key         string // tells such things apart on a host
+	Shared      bool   // or in the whole job
+	Needed, Has float64
+}
+
+// checkClaims adds up the claims of all processes. The first that goes beyond what there is gets the
+// error that refuse gives for its claim number i and the total.
+func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error) error {
+	type place struct {
+		node int
+		key  string
+	}
+	type excess struct {
+		Rank, Claim int
+		Total       float64
+	}
+	var first *excess
+	var where place
+	totals := map[place]float64{}
+	for rank, claims := range group.Collect(t.Group, own) {
+		for i, c := range claims {
+			p := place{key: c.Key, node: -1}
+			if !c.Shared {
+				p.node = t.placement.Nodes[rank]
+			}
+			if totals[p] += c.Needed; first == nil && totals[p] > c.Has {
+				first, where = &excess{Rank: rank, Claim: i}, p
+			}
+		}
+	}
+	if first != nil {
+		first.Total = totals[where]
+	}
+	if first = group.Share(t.Group, first, 0); first == nil {
+		return nil
+	}
+	return t.attempt(func() error {
+		if first.Rank != t.Group.Rank() {
+			return nil
+		}
+		return lacking(refuse(first.Claim, first.Total))
+	})
+}
+
+// checkJobSpace is for files of several processes on one file system.
+func (t *test) checkJobSpace() error {
+	if !t.mustFit() || !t.FilePerTask || t.borrowed || t.Group.Size() == 1 {
+		return nil
+	}
+	spaces := target.Spaces(t.files.all)
+	var claims []claim
+	for _, s := range spaces {
+		claims = append(claims, claim{Key: s.Volume, Shared: s.Shared, Needed: s.Needed, Has: s.Free})
+	}
+	return t.checkClaims(claims, func(i int, total float64) error {
+		spaces[i].Needed = total
+		return spaces[i].Check()
+	})
+}
+
+func (t *test) checkGPUMemory() error {
+	if t.Memory == backend.HostMemory {
+		return nil
+	}
+	var claims []claim
+	for i := range t.share() {
+		device := t.opened.GPUs.Devices[t.gpuOf(t.firstTask()+i)]
+		c := claim{Key: device.PCI, Needed: t.bufferBytes(), Has: float64(device.Memory)}
+		// The instances of a partitioned GPU have its address, and each a memory of its own.
+		if strings.Contains(device.Name, "MIG") {
+			c.Key += fmt.Sprint(" ", t.Group.Rank(), device.Index)
+		}
+		claims = append(claims, c)
+	}
+	return t.checkClaims(claims, func(i int, total float64) error {
+		return fault.New(fault.Usage, "the buffers need %s, more than the %s of GPU %d", units.Bytes(total), units.Bytes(claims[i].Has), t.gpuOf(t.firstTask()+i)).
+			Advise(lowerBuffers)
+	})
+}

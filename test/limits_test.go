@@ -1,0 +1,92 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
+)
+
+// refusedUntilItRuns raises a limit. Every run must be refused in words, until one succeeds.
+func refusedUntilItRuns(s shell, flag string, from, step int, line, name string) {
+	s.Helper()
+	for limit := from; limit < 100; limit += step {
+		p := s.under("prlimit", fmt.Sprint(flag, "=", limit)).start(line + " --json r.json")
+		if _ = p.cmd.Wait(); p.cmd.ProcessState.Success() && limit > from {
+			s.saved("ok: ok ok")
+			s.holds("r.json")
+			return
+		}
+		p.exits(2, fmt.Sprintf("the limit of %d (%s)", limit, name), "Raise it")
+		s.holds()
+	}
+	s.Error("no run succeeded")
+}
+
+func TestALowLimitOnOpenFilesIsNamed(t *testing.T) {
+	t.Parallel()
+	refusedUntilItRuns(newShell(t), "--nofile", 4, 1, "-b 64k -t 16k -F --threads 2 --iodepth 2", "ulimit -n")
+}
+
+func TestALowLimitOnThreadsIsNamed(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		testenv.Missing(t, "root, to be a user without other processes")
+	}
+	s := newShell(t).with("GOMAXPROCS=64")
+	user := 1<<15 + os.Getpid()%(1<<14)
+	s.user = &syscall.Credential{Uid: uint32(user), Gid: uint32(user)}
+	testenv.Must(t, os.Chown(s.dir, user, user))
+	refusedUntilItRuns(s, "--nproc", 12, 4, "-b 1m -t 16k --threads 8 --iodepth 8", "ulimit -u")
+}
+
+// cgroup shows the program a cgroup of version 2 with these files, and no other.
+func (s shell) cgroup(files ...string) shell {
+	s.Helper()
+	if _, err := testenv.Run("unshare", "--mount", "--cgroup", "true"); err != nil {
+		testenv.Missing(s, "cgroup namespaces, which need root")
+	}
+	script := "mkdir -p cg && mount -t tmpfs none /sys/fs/cgroup && mount -t cgroup2 none cg && mount -t tmpfs none cg"
+	for _, file := range files {
+		name, value, _ := strings.Cut(file, "=")
+		script += " && echo " + value + " >cg/" + name
+	}
+	return s.under("unshare", "--mount", "--cgroup", "sh", "-c", script+` && exec "$@"`, "sh")
+}
+
+func TestACgroupsLimitsAreTheMachines(t *testing.T) {
+	t.Parallel()
+	s := newShell(t).cgroup("memory.max=67108864", "memory.current=0", "pids.max=40", "pids.current=5")
+	s.fails(2, "-b 128m --iodepth 128", "needs 128 MiB of host memory, and 64 MiB is available within the limit of", "/cg\n")
+	s.fails(2, "-b 128m -o "+testenv.MemoryDir(t)+"/f", "needs at least 128 MiB")
+	s.fails(2, "-b 1m -t 4k --threads 64", "the limit of 40", "pids.max) leaves 35")
+	s.ok("-b 1m -M 10%")
+}
+
+func TestRanksOnOneHostAddUp(t *testing.T) {
+	t.Parallel()
+	l := quickLauncher(t)
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_GPUS=1", "STANDIN_GPU_MIB=6")
+	const gpu = "-a cufile -b 1m -w"
+	s.launched(l, "aa", "").fails(2, gpu, "rank 1 on node-a: the buffers need 8 MiB, more than the 6 MiB of GPU 0").saidOnce()
+	s.launched(l, "ab", "").ok(gpu)
+	s.holds()
+	s.cgroup("memory.max=67108864").launched(l, "aa", "").fails(2, "-b 48m --iodepth 48", "needs 96 MiB of host memory")
+	s.mounted("tmpfs", "size=4m").under(l.Command(2)...).fails(2, "-o mnt/f -F -b 3m", "needs at least 6 MiB", "4 MiB free").saidOnce()
+}
+
+func TestAbsurdNumbersAreRefusedWithTheirLimit(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	for line, limit := range map[string]string{
+		"-b 99999999999999999999": "2^63-1", "-b 4p -s 100000": "4 EiB", "-t 2t -b 2t": "limit of 1t", "--threads 5000": "4096", "--iodepth 5000": "4096", "-i 2000000": "1000000",
+		"-t 4k,8k,16k,32k,64k,128k,256k,512k,1m --threads 1,2,3,4,5,6,7,8,9,10,11 --iodepth 1,2,3,4,5,6,7,8,9,10,11": "1024",
+	} {
+		s.fails(2, line, limit, "\n  ")
+	}
+	s.holds()
+}
