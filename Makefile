@@ -33,6 +33,7 @@ uninstall:
 	packaging/install.sh uninstall
 
 DIST ?= build/dist
+DIST_NAME = gdsbench-$(subst /,-,$(VERSION))
 ARCHS = amd64 arm64
 
 # The same commit and Go release give the same bytes. Everything in a tarball has the commit's time.
@@ -41,7 +42,7 @@ dist:
 	set -e; for arch in $(ARCHS); do \
 		GOOS=linux GOARCH=$$arch GOAMD64=v1 GOARM64=v8.0 $(GO) build $(BUILD_FLAGS) -o build/$$arch/gdsbench ./cmd/gdsbench; \
 	done
-	GO='$(GO)' packaging/dist.sh '$(DIST)' 'gdsbench-$(VERSION)' $(ARCHS)
+	GO='$(GO)' packaging/dist.sh '$(DIST)' '$(DIST_NAME)' $(ARCHS)
 
 # Needs Debian's qemu-user, clang-22 and lld-22, and glibc 2.28 in SYSROOTS, which micromamba fills.
 SYSROOTS ?= build/sysroots
@@ -49,7 +50,7 @@ SYSROOTS ?= build/sysroots
 dist-check: dist | $(SYSROOTS)
 	umask 077; TZ=Asia/Tokyo $(MAKE) dist DIST=build/dist-again
 	cmp '$(DIST)/SHA256SUMS' build/dist-again/SHA256SUMS
-	packaging/check.sh '$(DIST)' 'gdsbench-$(VERSION)' '$(COMMIT)' '$(SYSROOTS)'
+	packaging/check.sh '$(DIST)' '$(DIST_NAME)' '$(COMMIT)' '$(SYSROOTS)'
 
 CONDA_FORGE = micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge
 
