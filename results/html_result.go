@@ -164,9 +164,10 @@ func htmlFeatured(results []*htmlResult, most int) []*htmlResult {
 	if len(results) <= most {
 		return results
 	}
-	chosen, paths := map[*htmlResult]bool{}, map[[3]string]bool{}
+	chosen, paths := map[*htmlResult]bool{}, map[[4]string]bool{}
 	for _, r := range results {
-		if path := [3]string{r.test.Settings.API, r.test.Settings.Memory, r.path}; !paths[path] && len(chosen) < most-1 {
+		s := &r.test.Settings
+		if path := [4]string{s.API, s.Memory, r.path, pick(s.Level == nil, "", "kernel")}; !paths[path] && len(chosen) < most-1 {
 			chosen[r], paths[path] = true, true
 		}
 	}

@@ -71,8 +71,13 @@ func sweepHeading(doc *Document, tests []Test, varies []bool) string {
 		how = slices.Insert(how, 0, strings.Join(fixed, " "))
 	}
 	size := pick(sameSize, units.Bytes(s.BlockSize*s.Segments), units.Plural(s.Segments, "transfer"))
+	runs := pick(slices.ContainsFunc(tests, endedEarly), "up to ", "") + units.Plural(s.Iterations, "run")
 	return s.place(doc) + prose.Wrap("", strings.Join(how, ", ")) + prose.Wrap("", fmt.Sprintf("%s, %s of each; %s a task%s, in %s transfers",
-		units.Plural(len(tests), "combination"), units.Plural(s.Iterations, "run"), size, s.ranks(doc), s.order()))
+		units.Plural(len(tests), "combination"), runs, size, s.ranks(doc), s.order()))
+}
+
+func endedEarly(t Test) bool {
+	return len(t.Phases) > 0 && t.Phases[len(t.Phases)-1].Iteration+1 < t.Settings.Iterations
 }
 
 func equalPointers(a, b *float64) bool { return a == b || a != nil && b != nil && *a == *b }

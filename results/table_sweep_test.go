@@ -39,6 +39,15 @@ func TestSweepTable(t *testing.T) {
 	}
 }
 
+func TestASweepThatEndedEarlyClaimsNoFullCount(t *testing.T) {
+	doc := sweepDocument()
+	doc.Tests[2].Phases = doc.Tests[2].Phases[:1]
+	var out strings.Builder
+	if testenv.Must(t, WriteTable(&out, doc)); !strings.Contains(out.String(), "combinations, up to ") {
+		t.Errorf("got\n%s", &out)
+	}
+}
+
 func TestTheWidestTablesFit(t *testing.T) {
 	for _, sweep := range []int{0, 1} {
 		doc := sweepDocument()

@@ -134,7 +134,7 @@ func (o *outcome) sentence() string {
 	var text string
 	switch {
 	case o.contenders == 1:
-		text = fmt.Sprintf("%s: only %v has figures to rank.", access, o.best)
+		text = fmt.Sprintf("%s: only %v can be ranked.", access, o.best)
 	case o.Repetitions == 1:
 		text = fmt.Sprintf("%s: %v was the fastest this time.", access, o.best)
 	case len(o.Ties) == 0:
