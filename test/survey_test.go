@@ -54,10 +54,7 @@ func TestASurveySkipsALibraryThatDeclinesTheFiles(t *testing.T) {
 	doc := s.swept(briefSurvey + ".")
 	equal(t, "survey", fmt.Sprint(surveyed(&doc), " ", *doc.Survey.GPUDirectPays, *doc.Survey.HostToGPU > 0), "host host, staged staged false true")
 	equal(t, "skipped", strings.Contains(fmt.Sprint(doc.Skipped), "error 5027"), true)
-	tried := fmt.Sprint(doc.Skipped)
-	for _, test := range doc.Tests {
-		tried += test.Options
-	}
+	tried := combinations(&doc)
 	equal(t, tried, strings.Count(tried, "--submit kernel"), 2)
 	s.holds()
 }

@@ -98,7 +98,7 @@ func (c *compareCommand) run(stdout, stderr io.Writer) error {
 	}
 	if gate := comparison.Gate; gate != nil {
 		for _, doubt := range gate.Doubts {
-			fmt.Fprint(stderr, prose.Wrap("gdsbench: warning: ", doubt))
+			fmt.Fprintf(stderr, "%s", prose.Wrap("gdsbench: warning: ", doubt))
 		}
 	}
 	return comparison.Err()

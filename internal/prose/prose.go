@@ -35,7 +35,7 @@ func PrintableLines(text string) string {
 func Wrap(lead, text string) string {
 	var out strings.Builder
 	line, empty := lead, true
-	for _, word := range strings.Fields(text) {
+	for word := range strings.FieldsSeq(text) {
 		if word = Printable(word); !empty && utf8.RuneCountInString(line+" "+word) > Width {
 			out.WriteString(line + "\n")
 			line, empty = strings.Repeat(" ", utf8.RuneCountInString(lead)), true
