@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -65,6 +66,26 @@ func TestGPUAKernelEndsOnASignal(t *testing.T) {
 			s.holds()
 		}
 	})
+}
+
+func TestOneSignalEndsAKernelWhoseProxyHangs(t *testing.T) {
+	// The rehearsal writes and reads --iodepth transfers, and four are the write.
+	for line, before := range map[string]string{"--stall-timeout 0": "6", "--iodepth 3": "10"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			s := newShell(t).on(standin.NVIDIA)
+			s = s.with("STANDIN_HANG=1", "STANDIN_HUNG="+s.path("hung"), "STANDIN_AFTER="+before)
+			p := s.start("-a cufile --submit kernel -t 4k -b 16k --odirect=false --json r.json " + line)
+			s.until("the hang", func() bool {
+				_, err := os.Stat(s.path("hung"))
+				return err == nil
+			})
+			testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
+			p.exits(130, "stopped by signal")
+			equal(t, line, statuses(parse(t, s.read("r.json"))), "interrupted: ok")
+			s.holds("hung", "r.json")
+		})
+	}
 }
 
 func TestGPUAKernelWithoutIOUringSaysSo(t *testing.T) {

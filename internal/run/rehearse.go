@@ -46,5 +46,9 @@ func (t *test) tryOnce(k *task, path string, access backend.Access) error {
 	}
 	file := backend.File{Path: path, Writable: access == backend.Write, Direct: t.ODirect}
 	job := engine.Job{File: file, Sequence: one.Sequence(0, access)}
+	if t.Submit == backend.Kernel {
+		// Once a kernel is resident, a batch that sets itself up on first use could wait for it to end.
+		job.Limit, job.RepeatUntil = int64(t.IODepth), engine.Unlimited
+	}
 	return t.label(cmp.Or(refusedFile(k.engine.Open(job)), refusedTransfer(k.engine.Move(engine.Unlimited)), k.engine.Sync(), k.engine.Close()))
 }

@@ -2,45 +2,75 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"gdsbench/backend"
 	"gdsbench/internal/engine"
 	"gdsbench/internal/group"
 )
 
-// guarded is crew.each, but gives up on the tasks once a request has been out for --stall-timeout.
-// After a step that used it, all processes must call leaveIfStalled.
+// guarded is crew.each, but gives up on the tasks once a request has been out for --stall-timeout, or
+// holds up a proxy after a signal. After a step that used it, all processes must call leaveIfStalled.
 func (t *test) guarded(work func(*task) error) error {
-	if t.StallTimeout == 0 {
+	if t.StallTimeout == 0 && t.Submit != backend.Kernel {
 		return t.crew.each(work)
 	}
 	outcome := make(chan error, 1)
 	go func() { outcome <- t.crew.each(func(k *task) error { return t.blame(k, work(k)) }) }()
 	// Ticks are counted, and not the clock read, so that a suspended job is no stall.
-	tick := min(max(t.StallTimeout/8, time.Millisecond), time.Second)
+	tick := min(max(cmp.Or(t.StallTimeout, time.Hour)/8, time.Millisecond), time.Second)
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	waits, ticks := make([]engine.Wait, len(t.crew)), make([]time.Duration, len(t.crew))
+	var signalled <-chan struct{}
+	var proxiesDue <-chan time.Time
+	if t.Submit == backend.Kernel {
+		signalled = t.interrupt.Done()
+	}
 	for {
 		select {
 		case err := <-outcome:
 			return err
-		case <-ticker.C:
-		}
-		for i, k := range t.crew {
-			wait := k.waiting()
-			if ticks[i]++; wait != waits[i] {
-				waits[i], ticks[i] = wait, 0
+		case <-signalled:
+			signalled, proxiesDue = nil, time.After(proxyGrace)
+		case <-proxiesDue:
+			if slices.ContainsFunc(t.crew, (*task).awaitsRequest) {
+				t.stalled.Store(1)
+				return context.Cause(t.interrupt)
 			}
-			if wait.Started != 0 && ticks[i] == (t.StallTimeout+tick-1)/tick {
-				if err := t.overdue(k, wait); err != nil {
-					return err
-				}
+		case <-ticker.C:
+			if err := t.countTick(waits, ticks, (t.StallTimeout+tick-1)/tick); err != nil {
+				return err
 			}
 		}
 	}
+}
+
+// A kernel abandons its requests a second after a signal, but a proxy cannot leave the call that it is in.
+const proxyGrace = 1500 * time.Millisecond
+
+// countTick adds to the ticks of each task that still waits for the same thing. A limit of 0 is none.
+func (t *test) countTick(waits []engine.Wait, ticks []time.Duration, limit time.Duration) error {
+	for i, k := range t.crew {
+		wait := k.waiting()
+		if ticks[i]++; wait != waits[i] {
+			waits[i], ticks[i] = wait, 0
+		} else if wait.Started != 0 && ticks[i] == limit {
+			if err := t.overdue(k, wait); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (k *task) awaitsRequest() bool {
+	wait := k.waiting()
+	return wait.Started != 0 && wait.Call == ""
 }
 
 func (k *task) waiting() engine.Wait {

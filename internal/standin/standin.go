@@ -13,6 +13,7 @@
 //	STANDIN_AFTER                   how many transfers go well before the following apply
 //	STANDIN_RESULT, STANDIN_ERRNO   what a transfer returns
 //	STANDIN_DROP, STANDIN_HANG      a transfer claims success and moves nothing, or never returns
+//	STANDIN_HUNG                    a file that such a transfer creates first
 package standin
 
 import (

@@ -131,6 +131,7 @@ static ssize_t transfer(bool writing, int *handle, char *base, size_t size, off_
   struct registration *r = registration_at(base);
   if (r && (base != r->base || within + size > r->size)) return -5017;
   if (due && setting("STANDIN_RESULT", 0)) return errno = setting("STANDIN_ERRNO", 0), setting("STANDIN_RESULT", 0);
+  if (due && getenv("STANDIN_HUNG")) close(creat(getenv("STANDIN_HUNG"), 0666));
   while (due && setting("STANDIN_HANG", 0)) pause();
   if (device == setting("STANDIN_SLOW_GPU", -1)) usleep(20000);
 
