@@ -71,13 +71,13 @@ func eachJob(t *testing.T, test func(s shell, line string)) {
 
 // statuses gives that of a document, and those of its phases.
 func statuses(doc results.Document) string {
-	all := string(doc.Status) + ":"
+	all := []string{string(doc.Status) + ":"}
 	for _, test := range doc.Tests {
 		for _, p := range test.Phases {
-			all += " " + string(p.Status)
+			all = append(all, string(p.Status))
 		}
 	}
-	return all
+	return strings.Join(all, " ")
 }
 
 // saved checks the statuses in r.json, and that no failed one has a rate.

@@ -146,7 +146,7 @@ func TestAnEarlierResultNeverPassesForAFailedRuns(t *testing.T) {
 	s.fails(4, "--require-direct --json r.json", "-a posix never")
 	equal(t, "after a failure", parse(t, s.read("r.json")).Status, results.Failed)
 	p := s.start("-b 1m --duration 1h --json r.json")
-	s.untilWriting("testFile")
+	s.untilWriting()
 	testenv.Must(t, p.cmd.Process.Kill())
 	p.exits(-1)
 	equal(t, "after a kill", parse(t, s.read("r.json")).Status, results.Interrupted)

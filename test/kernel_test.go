@@ -59,7 +59,7 @@ func TestGPUAKernelEndsOnASignal(t *testing.T) {
 		for _, line := range []string{"--level grid", "--gpuDirect"} {
 			s := newShell(t).on(m)
 			p := s.start("--submit kernel -b 64k -t 4k --iodepth 4 --duration 1h --json - " + line)
-			s.untilWriting("testFile")
+			s.untilWriting()
 			testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
 			phase := p.exits(130).document().Tests[0].Phases[0]
 			equal(t, line, fmt.Sprintln(phase.Status, phase.StoppedBy), fmt.Sprintln(results.Interrupted, "signal"))

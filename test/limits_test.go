@@ -50,12 +50,12 @@ func (s shell) cgroup(files ...string) shell {
 	if _, err := testenv.Run("unshare", "--mount", "--cgroup", "true"); err != nil {
 		testenv.Missing(s, "cgroup namespaces, which need root")
 	}
-	script := "mkdir -p cg && mount -t tmpfs none /sys/fs/cgroup && mount -t cgroup2 none cg && mount -t tmpfs none cg"
+	script := []string{"mkdir -p cg", "mount -t tmpfs none /sys/fs/cgroup", "mount -t cgroup2 none cg", "mount -t tmpfs none cg"}
 	for _, file := range files {
 		name, value, _ := strings.Cut(file, "=")
-		script += " && echo " + value + " >cg/" + name
+		script = append(script, "echo "+value+" >cg/"+name)
 	}
-	return s.under("unshare", "--mount", "--cgroup", "sh", "-c", script+` && exec "$@"`, "sh")
+	return s.under("unshare", "--mount", "--cgroup", "sh", "-c", strings.Join(append(script, `exec "$@"`), " && "), "sh")
 }
 
 func TestACgroupsLimitsAreTheMachines(t *testing.T) {

@@ -85,7 +85,7 @@ func TestAnInterruptedPhaseHasNoRateIfItsFileIsGone(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
 	p := s.start("-b 1m --duration 1h --json r.json")
-	s.untilWriting("testFile")
+	s.untilWriting()
 	testenv.Must(t, cmp.Or(os.Remove(s.path("testFile")), p.cmd.Process.Signal(syscall.SIGINT)))
 	p.exits(1, "testFile was removed during the run")
 	s.saved("failed: failed")

@@ -17,11 +17,11 @@ import (
 	"gdsbench/results"
 )
 
-// untilWriting waits for pattern data past the first block.
-func (s shell) untilWriting(name string) {
+// untilWriting waits for pattern data past the first block of testFile.
+func (s shell) untilWriting() {
 	s.Helper()
 	s.until("a write", func() bool {
-		data, _ := os.ReadFile(s.path(name))
+		data, _ := os.ReadFile(s.path("testFile"))
 		return len(data) > 4096 && data[4096] == 'G'
 	})
 }
@@ -30,7 +30,7 @@ func TestASignalEndsAPhaseWithAValidResult(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		s := newShell(t)
 		p := s.start("-b 1m -t 64k --threads 2 --iodepth 4 --duration 1h --json -")
-		s.untilWriting("testFile")
+		s.untilWriting()
 		testenv.Must(t, p.cmd.Process.Signal(sig))
 		doc := p.exits(128+int(sig), "stopped by signal").document()
 		test := doc.Tests[0]
