@@ -10,6 +10,7 @@ import (
 
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/standin"
+	"gdsbench/internal/testenv"
 )
 
 // The tests named TestGPU... run on the stand-ins and on real hardware.
@@ -86,6 +87,19 @@ func TestGPUThatIsNotThere(t *testing.T) {
 		hidden := s.with("STANDIN_GPUS=0", "CUDA_VISIBLE_DEVICES=-1", "HIP_VISIBLE_DEVICES=-1")
 		hidden.fails(1, "--memory gpu", "found no GPU", "no usable "+string(m.Vendor(t))+" GPU", "VISIBLE_DEVICES")
 		s.holds()
+	})
+}
+
+func TestGPUMemoryThatIsTaken(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		// On a real GPU, the driver and the program's own context have taken some.
+		s := newShell(t).on(m).with("STANDIN_GPU_MIB_TAKEN=64")
+		const line = "--gpuDirect --gpus 0 --json - "
+		size := s.start(line+"-b 1m").exits(0).document().Hosts[0].GPUs[0].Memory/mib - 1
+		s.write("holes", "")
+		testenv.Must(t, os.Truncate(s.path("holes"), size*mib))
+		doc := s.fails(1, fmt.Sprintf("%s-r -o holes -t %dm -b %[2]dm", line, size), "cannot allocate", "on GPU 0", "Lower -t").document()
+		equal(t, "statuses", statuses(doc), "failed:")
 	})
 }
 

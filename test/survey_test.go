@@ -49,6 +49,17 @@ func TestASurveyWithoutAGPUEndsInACommandThatWorks(t *testing.T) {
 	testenv.Must(t, os.Remove(s.path(directory))) // it is empty
 }
 
+func TestGPUASurveyMeasuresEveryPath(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m)
+		doc := s.swept(briefSurvey + ".")
+		paths := surveyed(&doc)
+		equal(t, paths, strings.HasPrefix(paths, "host host, staged staged, library ") && *doc.Survey.HostToGPU > 0, true)
+		equal(t, "skipped", fmt.Sprint(doc.Skipped), "[]")
+		s.holds()
+	})
+}
+
 func TestASurveySkipsALibraryThatDeclinesTheFiles(t *testing.T) {
 	s := newShell(t).on(standin.NVIDIA).with("STANDIN_FAIL_HANDLE=5027")
 	doc := s.swept(briefSurvey + ".")
