@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gdsbench/internal/grid"
 	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
@@ -205,7 +204,7 @@ func without(name string, header []string, rows [][]string) ([]string, [][]strin
 }
 
 func draw(header []string, rows [][]string, gap string) (string, error) {
-	lines, err := grid.Lines(header, rows, gap, 0)
+	lines, err := prose.Columns(header, rows, gap, 0)
 	return "\n" + strings.Join(lines, ""), err
 }
 

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"gdsbench/internal/completion"
 	"gdsbench/internal/fault"
-	"gdsbench/internal/manpage"
 	"gdsbench/internal/mpi"
+	"gdsbench/internal/usage"
 )
 
 const completionHelp = `gdsbench completion SHELL prints the tab completion for bash, zsh or fish. An installation has all
@@ -37,21 +36,21 @@ func runManual(args []string, stdout, stderr io.Writer) int {
 }
 
 func completionScript(args []string) (string, error) {
-	remedy := "Name one of " + strings.Join(completion.Shells, ", ") + ", as in: source <(gdsbench completion bash)"
+	remedy := "Name one of " + strings.Join(usage.Shells, ", ") + ", as in: source <(gdsbench completion bash)"
 	switch {
 	case len(args) != 1:
 		return "", fault.New(fault.Usage, "completion takes one shell, and got %d arguments", len(args)).Advise("%s", remedy)
-	case !slices.Contains(completion.Shells, args[0]):
+	case !slices.Contains(usage.Shells, args[0]):
 		return "", fault.New(fault.Usage, "there is no completion for %q", args[0]).Advise("%s", remedy)
 	}
-	return completion.Script(program(), args[0])
+	return program().Completion(args[0])
 }
 
 func manual(args []string) (string, error) {
 	if len(args) > 0 {
 		return "", fault.New(fault.Usage, "unexpected argument %q", args[0]).Advise("To read the page: gdsbench manual | man -l -")
 	}
-	return manpage.Text(program(), tool().Version)
+	return program().ManPage(tool().Version)
 }
 
 // printText runs a subcommand that only prints.

@@ -4,7 +4,6 @@ import (
 	"io"
 	"strings"
 
-	"gdsbench/internal/completion"
 	"gdsbench/internal/options"
 	"gdsbench/internal/usage"
 )
@@ -24,7 +23,7 @@ func program() *usage.Program {
 		usage.FromHelp("survey", "DIR", "measure every path, and give a verdict", surveyHelp),
 		usage.FromHelp("compare", "OLD NEW", "tell whether the speed changed", compareHelp),
 		usage.FromHelp("report", "RESULT", "show a saved result, or make a page with plots", reportHelp),
-		usage.FromHelp("completion", strings.Join(completion.Shells, "|"), "print the tab completion for a shell", completionHelp),
+		usage.FromHelp("completion", strings.Join(usage.Shells, "|"), "print the tab completion for a shell", completionHelp),
 		usage.FromHelp("manual", "", "print the man page", manualHelp),
 	}}
 }

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gdsbench/internal/grid"
 	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
@@ -83,7 +82,7 @@ func (c *Comparison) draw() ([]string, error) {
 	for _, row := range c.Rows {
 		rows = append(rows, row.cells())
 	}
-	return grid.Lines(header, rows, "  ", 0, len(header)-1)
+	return prose.Columns(header, rows, "  ", 0, len(header)-1)
 }
 
 const unknown = "-"

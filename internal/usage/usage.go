@@ -1,9 +1,11 @@
-// Package usage describes the command line, for the man page and the shells' completions.
+// Package usage describes the command line, and writes the man page and the shells' completions from that.
 package usage
 
 import (
+	"embed"
 	"slices"
 	"strings"
+	"text/template"
 )
 
 // Program is a command with subcommands.
@@ -87,4 +89,17 @@ func (f *Flag) Spellings() (all []string) {
 		all = append(all, "--"+name)
 	}
 	return all
+}
+
+//go:embed *.tmpl
+var templates embed.FS
+
+func (p *Program) render(name string, functions template.FuncMap) (string, error) {
+	t, err := template.New(name).Funcs(functions).ParseFS(templates, name)
+	if err != nil {
+		return "", err
+	}
+	var b strings.Builder
+	err = t.Execute(&b, p)
+	return b.String(), err
 }

@@ -1,5 +1,4 @@
-// Package grid lines up the columns of a table for a terminal.
-package grid
+package prose
 
 import (
 	"cmp"
@@ -7,13 +6,11 @@ import (
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/tw"
-
-	"gdsbench/internal/prose"
 )
 
-// Lines gives a line for the header and one for each row. The columns in left are set flush left, and
-// the others flush right.
-func Lines(header []string, rows [][]string, gap string, left ...int) (lines []string, err error) {
+// Columns lines up a table, and gives a line for the header and one for each row. The columns in left
+// are set flush left, and the others flush right.
+func Columns(header []string, rows [][]string, gap string, left ...int) (lines []string, err error) {
 	alignment := tw.MakeAlign(len(header), tw.AlignRight)
 	for _, column := range left {
 		alignment[column] = tw.AlignLeft
@@ -26,7 +23,7 @@ func Lines(header []string, rows [][]string, gap string, left ...int) (lines []s
 		tablewriter.WithAlignment(alignment),
 	)
 	table.Header(header)
-	if err := cmp.Or(table.Bulk(printable(rows)), table.Render()); err != nil {
+	if err := cmp.Or(table.Bulk(printableCells(rows)), table.Render()); err != nil {
 		return nil, err
 	}
 	for line := range strings.Lines(drawn.String()) {
@@ -36,11 +33,11 @@ func Lines(header []string, rows [][]string, gap string, left ...int) (lines []s
 }
 
 // A document that was read from a file may hold any text.
-func printable(rows [][]string) [][]string {
+func printableCells(rows [][]string) [][]string {
 	safe := make([][]string, len(rows))
 	for i, row := range rows {
 		for _, cell := range row {
-			safe[i] = append(safe[i], prose.Printable(cell))
+			safe[i] = append(safe[i], Printable(cell))
 		}
 	}
 	return safe

@@ -1,29 +1,16 @@
-// Package manpage writes the manual page, with the man macros of roff.
-package manpage
+package usage
 
 import (
-	_ "embed"
 	"fmt"
 	"regexp"
 	"strings"
 	"text/template"
-
-	"gdsbench/internal/usage"
 )
 
-//go:embed page.tmpl
-var page string
-
-// Text is the page. It has no date, so that a build can be repeated to the byte.
-func Text(program *usage.Program, version string) (string, error) {
+// ManPage is the manual page, in the man macros of roff. It has no date, so that a build can be repeated to the byte.
+func (p *Program) ManPage(version string) (string, error) {
 	functions := template.FuncMap{"roff": roff, "paragraphs": paragraphs, "tag": tag, "join": strings.Join, "version": func() string { return version }}
-	t, err := template.New("page").Funcs(functions).Parse(page)
-	if err != nil {
-		return "", err
-	}
-	var b strings.Builder
-	err = t.Execute(&b, program)
-	return b.String(), err
+	return p.render("page.tmpl", functions)
 }
 
 // Left alone, roff turns dashes and quotes into characters that a shell does not take.
@@ -37,7 +24,7 @@ func roff(line string) string {
 	return line
 }
 
-func tag(f usage.Flag) string {
+func tag(f Flag) string {
 	text := `\fB` + strings.ReplaceAll(roff(strings.Join(f.Spellings(), ", ")), ", ", `\fR, \fB`) + `\fR`
 	if f.Value.Syntax != "" {
 		text += ` \fI` + roff(f.Value.Syntax) + `\fR`
