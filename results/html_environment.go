@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"gdsbench/internal/prose"
 	"gdsbench/internal/units"
 )
 
@@ -60,14 +60,7 @@ func htmlTime(t *time.Time) string {
 }
 
 // Command is quoted for a shell.
-func (p *htmlPage) Command() string {
-	plain := regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	var words []string
-	for _, word := range p.Doc.Command {
-		words = append(words, pick(plain.MatchString(word), word, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'"))
-	}
-	return strings.Join(words, " ")
-}
+func (p *htmlPage) Command() string { return prose.Command(p.Doc.Command...) }
 
 // Environment is the hosts, the run and the settings.
 func (p *htmlPage) Environment() []htmlCard {

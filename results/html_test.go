@@ -59,14 +59,14 @@ func TestPageOfOneTest(t *testing.T) {
 	test.Phases[2].Latency.P99 = 4900
 	test.Warnings = []Warning{{"buffered", "from the set-up"}}
 	test.Phases[1].Warnings = []Warning{{"cached_read", "from the cache"}}
-	page := pageOf(t, &Document{Status: OK, Tests: []Test{test}, Command: []string{"gdsbench", "-o", "it's here"}})
+	page := pageOf(t, &Document{Status: OK, Tests: []Test{test}, Command: []string{"gdsbench", "-o", "it's here", "--debug=a", "a\tb"}})
 	pageSays(t, page, "verdict", "Reads ran at 300 MiB/s ± 657 MiB/s.", "not GPU Direct", "never reached storage")
 	pageSays(t, page, "warnings", "buffered from the set-up set-up", "cached_read from the cache read")
 	pageSays(t, page, "bandwidth", "read · 1 MiB · bounce, cached_read 300 MiB/s", "By iteration")
 	pageSays(t, page, "headline", "± 657 MiB/s over 3 iterations", "p50 2 us p99 4.30 us")
 	pageSays(t, page, "latency", "p99.9", "iteration 2")
 	pageSays(t, page, "time", "Read throughput", "600 MiB/s", "2 s")
-	pageSays(t, page, "environment", `gdsbench -o 'it'\''s here'`, "transfer_size 1m")
+	pageSays(t, page, "environment", `gdsbench -o 'it'\''s here' --debug=a $'a\011b'`, "transfer_size 1m")
 	var order []string
 	for _, match := range regexp.MustCompile(`<section id="(\w+)"`).FindAllStringSubmatch(page, -1) {
 		order = append(order, match[1])

@@ -1,8 +1,11 @@
 package prose
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
+
+	"gdsbench/internal/testenv"
 )
 
 func TestWrap(t *testing.T) {
@@ -23,6 +26,16 @@ func TestSmallForms(t *testing.T) {
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestAShellReadsQuotedWordsBack(t *testing.T) {
+	for _, word := range []string{"/data/f", "", "a b", "it's", `$HOME "*" \ ; ~`, "a=b", "=ls", "new\nline\x1b[2J7", "\xff", "données"} {
+		quoted := Command(word)
+		out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "bash"), "-c", "printf '%s|' "+quoted).Output()
+		if err != nil || string(out) != word+"|" || strings.ContainsAny(quoted, "\n\x1b") {
+			t.Errorf("%q as %s: got %q, %v", word, quoted, out, err)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"gdsbench/backend"
+	"gdsbench/internal/prose"
 	"gdsbench/internal/ranking"
 	"gdsbench/internal/units"
 )
@@ -61,7 +62,7 @@ func above(a, b []float64) bool { return ranking.NewField([][]float64{a, b}).Abo
 func (s *survey) pays(found []finding) (pays *bool, sentence string) {
 	library := slices.IndexFunc(found, func(f finding) bool { return f.library })
 	staged := slices.IndexFunc(found, func(f finding) bool { return f.toGPU && !f.library })
-	doctor := "gdsbench doctor " + quote(s.Directory)
+	doctor := prose.Command("gdsbench", "doctor", s.Directory)
 	switch {
 	case library < 0 && staged < 0:
 		return nil, "No path to a GPU could be run here, so GPU Direct was not judged."

@@ -1,14 +1,12 @@
 package survey
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
 
 	"gdsbench/internal/options"
 	"gdsbench/internal/ranking"
-	"gdsbench/internal/testenv"
 	"gdsbench/internal/units"
 	"gdsbench/results"
 )
@@ -31,16 +29,6 @@ func TestTheScheduleFitsAndKeepsRunsLongEnough(t *testing.T) {
 	}
 	if duration, _ := schedule(-s, 12, s); duration <= 0 {
 		t.Errorf("with no time left, runs last %v", duration)
-	}
-}
-
-func TestAShellReadsQuotedWordsBack(t *testing.T) {
-	for _, word := range []string{"/data/f", "", "a b", "it's", `$HOME "*" \ ; ~`, "a=b", "new\nline\x1b[2J7", "\xff", "données"} {
-		quoted := quote(word)
-		out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "bash"), "-c", "printf '%s|' "+quoted).Output()
-		if err != nil || string(out) != word+"|" || strings.ContainsAny(quoted, "\n\x1b") {
-			t.Errorf("%q as %s: got %q, %v", word, quoted, out, err)
-		}
 	}
 }
 
