@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"gdsbench/internal/prose"
 )
 
 // cell is one column of one row. Its name is the JSON key where there is one.
@@ -113,4 +115,10 @@ func csvField(value any) string {
 		}
 	}
 	return fmt.Sprint(v)
+}
+
+// brief joins a list into a text that fits a spreadsheet's cell.
+func brief(list []string) string {
+	const most = 256
+	return prose.List(list[:min(most, len(list))], "; ", len(list))
 }

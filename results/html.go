@@ -94,14 +94,3 @@ func (s *htmlSet) add(texts ...string) {
 func (s *htmlSet) list(most int) string {
 	return prose.List(s.first[:min(most, len(s.first))], ", ", len(s.seen))
 }
-
-// htmlJoin leaves out what is empty.
-func htmlJoin(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, separator)
-}

@@ -33,7 +33,7 @@ func (p *Phase) hostRates() (shares []htmlShare, all int) {
 	for _, h := range p.Hosts {
 		if h.BytesPerSecond != nil {
 			tasks := pick(h.Tasks > 0, units.Plural(h.Tasks, "task"), "")
-			shares = append(shares, htmlShare{htmlJoin(" · ", h.Host, tasks, h.DataPath), h.DataPath, *h.BytesPerSecond})
+			shares = append(shares, htmlShare{join(" · ", h.Host, tasks, h.DataPath), h.DataPath, *h.BytesPerSecond})
 		}
 	}
 	return shares, len(p.Hosts)
@@ -41,7 +41,7 @@ func (p *Phase) hostRates() (shares []htmlShare, all int) {
 
 func (p *Phase) taskRates() (shares []htmlShare, all int) {
 	for _, t := range p.Tasks {
-		name := htmlJoin(" · ", "task "+strconv.Itoa(t.Task), t.Host)
+		name := join(" · ", "task "+strconv.Itoa(t.Task), t.Host)
 		if t.GPU != nil {
 			name += " · GPU " + *t.GPU
 		}
@@ -63,7 +63,7 @@ func (p *htmlPage) balanceOf(noun string, rates func(*Phase) ([]htmlShare, int))
 			slices.SortStableFunc(shares, func(a, b htmlShare) int { return cmp.Compare(a.rate, b.rate) })
 			source := "Iteration " + strconv.Itoa(r.typical.Iteration) + pick(p.oneTest(), "", " of "+r.name) + "."
 			missing := pick(all > len(shares), "No rate is known for "+units.Plural(all-len(shares), noun)+".", "")
-			figures = append(figures, p.shareFigures(g.title, noun, htmlJoin(" ", htmlSpread(noun, shares), missing, source), shares)...)
+			figures = append(figures, p.shareFigures(g.title, noun, join(" ", htmlSpread(noun, shares), missing, source), shares)...)
 			break
 		}
 	}

@@ -68,7 +68,7 @@ func (p *htmlPage) bandwidthOfOne() []htmlFigure {
 	groups := p.groups()
 	for _, g := range groups {
 		r := g.results[0]
-		bars = append(bars, r.bar(htmlJoin(" · ", r.Access, htmlSize(r.test.Settings.TransferSize), r.route())))
+		bars = append(bars, r.bar(join(" · ", r.Access, htmlSize(r.test.Settings.TransferSize), r.route())))
 		for i := range r.sound {
 			iterations = append(iterations, r.sound[i].Iteration)
 		}
@@ -131,7 +131,7 @@ func (p *htmlPage) bandwidthBy(d htmlDimension, g htmlGroup) []htmlFigure {
 	}
 	f := htmlFigure{Title: g.title + " by " + d.name, Note: pick(merged, "Other options may differ along a line: each point is its fastest test.", "")}
 	if len(lines) > htmlColours {
-		f.Note = htmlJoin(" ", f.Note, fmt.Sprintf("The fastest %d of %d lines.", htmlColours, len(lines)))
+		f.Note = join(" ", f.Note, fmt.Sprintf("The fastest %d of %d lines.", htmlColours, len(lines)))
 		lines = lines[:htmlColours]
 	}
 	if !htmlJoined(lines) {
@@ -202,12 +202,12 @@ func htmlLineNames(results []*htmlResult, ignored []string) []string {
 	for j := range traits[0] {
 		if slices.ContainsFunc(traits, func(own []string) bool { return own[j] != traits[0][j] }) {
 			for i := range names {
-				names[i] = htmlJoin(" ", names[i], traits[i][j])
+				names[i] = join(" ", names[i], traits[i][j])
 			}
 		}
 	}
 	for i, r := range results {
-		names[i] = htmlJoin(" · ", cmp.Or(names[i], r.test.Settings.API), r.route())
+		names[i] = join(" · ", cmp.Or(names[i], r.test.Settings.API), r.route())
 	}
 	return names
 }
@@ -218,7 +218,7 @@ func (s *Settings) htmlTraits(ignored []string) (traits []string) {
 		traits = append(traits, pick(option[1] == "" || slices.Contains(ignored, option[0]), "", option[0]+" "+option[1]))
 	}
 	if !slices.Contains(ignored, "-z") {
-		traits = append(traits, pick(s.Random, "random", "sequential"))
+		traits = append(traits, s.order())
 	}
 	return append(traits, pick(s.ODirect, "", "buffered"), pick(s.FilePerTask, "-F", ""),
 		units.Plural(s.Ranks, "rank"), strings.Join(s.load(), ", "), s.File)

@@ -49,7 +49,7 @@ func (p *htmlPage) Setting() string {
 	}
 	count := p.Doc.hostCount()
 	where := pick(count > min(len(p.Doc.Hosts), 2), units.Plural(count, "host"), hosts.list(2))
-	return htmlJoin(" · ", where, types.list(3), gpus.list(2), units.Plural(len(p.Doc.Tests), "test"), htmlTime(&p.Doc.Started))
+	return join(" · ", where, types.list(3), gpus.list(2), units.Plural(len(p.Doc.Tests), "test"), htmlTime(&p.Doc.Started))
 }
 
 func htmlTime(t *time.Time) string {
@@ -65,7 +65,7 @@ func (p *htmlPage) Command() string { return prose.Command(p.Doc.Command...) }
 // Environment is the hosts, the run and the settings.
 func (p *htmlPage) Environment() []htmlCard {
 	run := htmlCard{Title: "Run"}
-	run.add("tool", htmlJoin(" ", p.Doc.Tool.Name, p.Doc.Tool.Version))
+	run.add("tool", join(" ", p.Doc.Tool.Name, p.Doc.Tool.Version))
 	run.add("backends", strings.Join(p.Doc.Tool.Backends, ", "))
 	run.add("started", htmlTime(&p.Doc.Started))
 	run.add("finished", htmlTime(p.Doc.Finished))
@@ -124,15 +124,15 @@ func (p *htmlPage) hostCards() (cards []htmlCard) {
 
 // htmlCard leaves out PCI addresses, which differ between hosts that are otherwise alike.
 func (h *Host) htmlCard() (card htmlCard) {
-	card.add("kernel", htmlJoin(", ", h.Kernel, h.Arch))
+	card.add("kernel", join(", ", h.Kernel, h.Arch))
 	for _, fs := range h.FileSystems {
-		card.add("file system", htmlJoin(" ", fs.Type, pick(fs.Mount == "", "", "on "+fs.Mount), pick(fs.Source == "", "", "from "+fs.Source)))
+		card.add("file system", join(" ", fs.Type, pick(fs.Mount == "", "", "on "+fs.Mount), pick(fs.Source == "", "", "from "+fs.Source)))
 		card.add("mount options", strings.ReplaceAll(fs.Options, ",", ", "))
 	}
 	var models []string
 	counts := map[string]int{}
 	for _, gpu := range h.GPUs {
-		model := htmlJoin(", ", gpu.Name, gpu.Arch, htmlSize(gpu.Memory))
+		model := join(", ", gpu.Name, gpu.Arch, htmlSize(gpu.Memory))
 		models, counts[model] = appendNew(models, model), counts[model]+1
 	}
 	for _, model := range models {
@@ -143,7 +143,7 @@ func (h *Host) htmlCard() (card htmlCard) {
 		if library.Version != nil {
 			version = *library.Version
 		}
-		card.add(library.Name, htmlJoin(", ", version, library.Path))
+		card.add(library.Name, join(", ", version, library.Path))
 	}
 	return card
 }

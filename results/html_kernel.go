@@ -38,12 +38,12 @@ func (r *htmlResult) kernelRow() htmlRow {
 			strconv.Itoa(s.IODepth), r.latencyPart(func(l *LatencyParts) float64 { return l.Submit }),
 			r.latencyPart(func(l *LatencyParts) float64 { return l.Wait }), r.latencyPart(func(l *LatencyParts) float64 { return l.Copy }),
 		},
-		After: []string{htmlOrUnknown(s.level()), endpoints.list(3)},
+		After: []string{orUnknown(s.level()), endpoints.list(3)},
 	}
 }
 
 func (r *htmlResult) latencyPart(part func(*LatencyParts) float64) string {
-	return known(r.mean(func(p *Phase) *float64 {
+	return known(r.sound.mean(func(p *Phase) *float64 {
 		if p.LatencyParts == nil {
 			return nil
 		}

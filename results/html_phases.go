@@ -27,7 +27,7 @@ func (p *htmlPage) phaseLines(g htmlGroup, draw func(*Phase) []chart.Point) (lin
 			note = "Each line is its test's median iteration."
 		}
 	}
-	return lines, htmlJoin(" ", pick(len(lines) < len(g.results), fmt.Sprintf("%d of %d tests.", len(lines), len(g.results)), ""), note)
+	return lines, join(" ", pick(len(lines) < len(g.results), fmt.Sprintf("%d of %d tests.", len(lines), len(g.results)), ""), note)
 }
 
 func (p *htmlPage) absent(what string) string {

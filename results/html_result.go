@@ -15,7 +15,7 @@ type htmlResult struct {
 	test     *Test
 	name     string
 	attempts int
-	sound    []Phase
+	sound    series
 	typical  *Phase // the sound phase of median bandwidth, which stands for the test in plots of one phase
 	path     string
 	warnings htmlSet // codes
@@ -44,20 +44,6 @@ func newHTMLResult(test *Test, name, access string) *htmlResult {
 	return r
 }
 
-// setback says why a phase is no result, or is empty.
-func (p *Phase) setback() string {
-	const absurd = 1e30
-	switch {
-	case p.VerifyErrors != nil && *p.VerifyErrors > 0:
-		return "corrupt"
-	case p.Status != OK:
-		return cmp.Or(string(p.Status), "no status")
-	case p.BytesPerSecond == nil || !(*p.BytesPerSecond >= 0 && *p.BytesPerSecond < absurd):
-		return "no rate"
-	}
-	return ""
-}
-
 func (r *htmlResult) storage() bool { return r.test.Settings.API != "null" && r.path != "none" }
 
 func (r *htmlResult) point(x float64) chart.Point {
@@ -66,42 +52,6 @@ func (r *htmlResult) point(x float64) chart.Point {
 		p.Low, p.High = r.CI95[0], r.CI95[1]
 	}
 	return p
-}
-
-// mean is unknown if any iteration lacks the figure.
-func (r *htmlResult) mean(figure func(*Phase) *float64) *float64 {
-	if len(r.sound) == 0 {
-		return nil
-	}
-	sum := 0.0
-	for i := range r.sound {
-		value := figure(&r.sound[i])
-		if value == nil {
-			return nil
-		}
-		sum += *value
-	}
-	return new(sum / float64(len(r.sound)))
-}
-
-func (r *htmlResult) iops() *float64 { return r.mean(func(p *Phase) *float64 { return p.IOPS }) }
-func (r *htmlResult) cpu() *float64 {
-	return r.mean(func(p *Phase) *float64 { return p.CPUSecondsPerGiB })
-}
-
-// latency is the mean of the iterations' percentiles, as in a sweep's table.
-func (r *htmlResult) latency() (p50, p99 string) {
-	return known(r.mean((*Phase).htmlP50), units.Nanoseconds), known(r.mean((*Phase).htmlP99), units.Nanoseconds)
-}
-
-func (p *Phase) htmlP50() *float64 { return htmlMeasured(cmp.Or(p.Latency, new(Latency)).P50) }
-func (p *Phase) htmlP99() *float64 { return htmlMeasured(cmp.Or(p.Latency, new(Latency)).P99) }
-
-func htmlMeasured(ns int64) *float64 {
-	if ns <= 0 {
-		return nil
-	}
-	return new(float64(ns))
 }
 
 func (r *htmlResult) margin() string {
@@ -116,13 +66,13 @@ func (r *htmlResult) route() string {
 	route := r.path
 	for _, code := range []string{"cached_read", "sparse_read", "cached_write"} {
 		if r.warnings.seen[code] {
-			route = htmlJoin(", ", route, code)
+			route = join(", ", route, code)
 		}
 	}
 	return route
 }
 
-func (r *htmlResult) label() string { return htmlJoin(" · ", r.name, r.route()) }
+func (r *htmlResult) label() string { return join(" · ", r.name, r.route()) }
 
 // htmlGroup is the results that share a plot, the fastest first.
 type htmlGroup struct {

@@ -31,7 +31,7 @@ func (t *htmlTable) add(row htmlRow, most int) {
 
 func (t *htmlTable) finish(all int) *htmlTable {
 	if len(t.Rows) < all {
-		t.Note = htmlJoin(" ", t.Note, fmt.Sprintf("%d of %d rows; --csv has every phase.", len(t.Rows), all))
+		t.Note = join(" ", t.Note, fmt.Sprintf("%d of %d rows; --csv has every phase.", len(t.Rows), all))
 	}
 	return t
 }
@@ -57,15 +57,14 @@ func (p *htmlPage) Means() *htmlTable {
 }
 
 func (r *htmlResult) row() htmlRow {
-	row := htmlRow{Before: []string{r.name, r.Access}, After: []string{htmlOrUnknown(r.path), r.warnings.list(6)}}
+	row := htmlRow{Before: []string{r.name, r.Access}, After: []string{orUnknown(r.path), r.warnings.list(6)}}
 	if r.typical == nil {
 		row.Setback = "no iteration ended well"
 		return row
 	}
-	p50, p99 := r.latency()
 	row.Figures = []string{
-		strconv.Itoa(r.Iterations) + pick(r.attempts > r.Iterations, " of "+strconv.Itoa(r.attempts), ""), units.Rate(r.Mean), htmlOrUnknown(r.margin()),
-		known(r.iops(), units.Count), p50, p99, known(r.cpu(), units.Seconds),
+		strconv.Itoa(r.Iterations) + pick(r.attempts > r.Iterations, " of "+strconv.Itoa(r.attempts), ""), units.Rate(r.Mean), orUnknown(r.margin()),
+		r.sound.iops(), r.sound.p50(), r.sound.p99(), r.sound.cpu(),
 	}
 	return row
 }
@@ -89,19 +88,17 @@ func (t *Test) htmlPhaseRow(name string, index int) htmlRow {
 	p := &t.Phases[index]
 	row := htmlRow{
 		Before: []string{name, fmt.Sprintf("%s %d", p.Access, p.Iteration)},
-		After:  []string{htmlOrUnknown(p.DataPath), p.verdict(t.dataSize(index))},
+		After:  []string{orUnknown(p.DataPath), p.verdict(t.dataSize(index))},
 	}
 	if row.Setback = p.setback(); row.Setback == "" {
 		row.Figures = []string{
-			units.Rate(*p.BytesPerSecond), known(p.IOPS, units.Count), known(p.htmlP50(), units.Nanoseconds), known(p.htmlP99(), units.Nanoseconds),
+			units.Rate(*p.BytesPerSecond), known(p.IOPS, units.Count), known(p.p50(), units.Nanoseconds), known(p.p99(), units.Nanoseconds),
 			known(p.CPUSecondsPerGiB, units.Seconds),
 			pick(p.Bytes > 0 || *p.BytesPerSecond == 0, units.Bytes(p.Bytes), unknown), pick(p.Seconds > 0, units.Seconds(p.Seconds), unknown),
 		}
 	}
 	return row
 }
-
-func htmlOrUnknown(text string) string { return pick(text == "", unknown, text) }
 
 // Skipped gives each reason once, with the combinations that it ruled out.
 func (p *htmlPage) Skipped() (reasons []htmlMessage) {

@@ -36,7 +36,7 @@ func (p *htmlPage) setbacks() (lines []string) {
 	var phases, damage htmlSet
 	check := func(v *Verification) {
 		for _, c := range v.Corruption {
-			damage.add(fmt.Sprintf("%s at offset %d of %s: %s", units.Bytes(c.Length), c.Offset, c.File, htmlJoin(", ", c.Kind, c.Found, pick(c.Host == "", "", "read on "+c.Host))))
+			damage.add(fmt.Sprintf("%s at offset %d of %s: %s", units.Bytes(c.Length), c.Offset, c.File, join(", ", c.Kind, c.Found, pick(c.Host == "", "", "read on "+c.Host))))
 		}
 	}
 	for i := range p.Doc.Tests {
@@ -97,7 +97,7 @@ func (p *htmlPage) findings() (sentences []string) {
 		sentences = []string{strings.Join(speeds, " "), htmlPathSentence(groups[0].results[0].path)}
 	} else {
 		for _, g := range groups {
-			sentences = append(sentences, htmlJoin(" ", p.speed(g), htmlPathSentence(g.results[0].path)))
+			sentences = append(sentences, join(" ", p.speed(g), htmlPathSentence(g.results[0].path)))
 		}
 	}
 	return slices.DeleteFunc(append(sentences, p.doubts(groups)...), func(s string) bool { return s == "" })
@@ -105,7 +105,7 @@ func (p *htmlPage) findings() (sentences []string) {
 
 func (p *htmlPage) speed(g htmlGroup) string {
 	r := g.results[0]
-	figure := htmlJoin(" ", units.Rate(r.Mean), r.margin())
+	figure := join(" ", units.Rate(r.Mean), r.margin())
 	if p.oneTest() {
 		return fmt.Sprintf("%ss ran at %s.", prose.Capital(r.Access), figure)
 	}
@@ -155,12 +155,11 @@ type htmlTile struct {
 func (p *htmlPage) Tiles() (tiles []htmlTile) {
 	for _, g := range p.mainGroups() {
 		r := g.results[0]
-		p50, p99 := r.latency()
 		tiles = append(tiles, htmlTile{
 			Title: pick(len(g.results) == 1, g.title, "Fastest "+strings.ToLower(g.title)), Value: units.Rate(r.Mean),
-			Margin: htmlJoin(" over ", r.margin(), units.Plural(r.Iterations, "iteration")),
+			Margin: join(" over ", r.margin(), units.Plural(r.Iterations, "iteration")),
 			Test:   r.test.Settings.htmlWorkload(), Path: r.path, PathClass: htmlPathClass(r.path), Warnings: r.warnings.first,
-			Facts: [][2]string{{"IOPS", known(r.iops(), units.Count)}, {"p50", p50}, {"p99", p99}, {"CPU per GiB", known(r.cpu(), units.Seconds)}},
+			Facts: [][2]string{{"IOPS", r.sound.iops()}, {"p50", r.sound.p50()}, {"p99", r.sound.p99()}, {"CPU per GiB", r.sound.cpu()}},
 		})
 	}
 	return tiles
@@ -174,8 +173,8 @@ func (s *Settings) htmlWorkload() string {
 	if s.Level != nil {
 		submit += ", " + *s.Level + " level"
 	}
-	return htmlJoin(", ", s.API, pick(s.Memory == "", "", s.Memory+" memory"), submit, pick(s.Tasks > 0, units.Plural(s.Tasks, "task"), ""),
-		htmlJoin(" ", pick(s.Random, "random", "sequential"), htmlSize(s.TransferSize), "transfers"), strings.Join(s.load(), ", "))
+	return join(", ", s.API, pick(s.Memory == "", "", s.Memory+" memory"), submit, pick(s.Tasks > 0, units.Plural(s.Tasks, "task"), ""),
+		join(" ", s.order(), htmlSize(s.TransferSize), "transfers"), strings.Join(s.load(), ", "))
 }
 
 // htmlWarning is all the warnings of one code.

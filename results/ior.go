@@ -83,7 +83,7 @@ func (t *Test) iorOptions() []pair {
 	list := []pair{
 		{"api", s.iorAPI()}, {"apiVersion", ""}, {"test filename", s.File},
 		{"access", pick(s.FilePerTask, "file-per-process", "single-shared-file")}, {"type", pick(x.Collective, "collective", "independent")},
-		{"segments", s.Segments}, {"ordering in a file", pick(s.Random, "random", "sequential")},
+		{"segments", s.Segments}, {"ordering in a file", s.order()},
 	}
 	add := func(applies bool, pairs ...pair) {
 		if applies {

@@ -99,24 +99,14 @@ func (s *Settings) ranks(doc *Document) string {
 
 func (s *Settings) order() string { return pick(s.Random, "random", "sequential") }
 
-func pick(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
-}
-
 func phaseTable(out *bytes.Buffer, test *Test) error {
 	var rows [][]string
 	for i := range test.Phases {
 		p := &test.Phases[i]
-		p50, p99 := unknown, unknown
-		if p.Latency != nil {
-			p50, p99 = units.Nanoseconds(float64(p.Latency.P50)), units.Nanoseconds(float64(p.Latency.P99))
-		}
 		rows = append(rows, []string{
 			p.Access, strconv.Itoa(p.Iteration), pick(p.Status == Failed, "FAILED", known(p.BytesPerSecond, units.Rate)), known(p.IOPS, units.Count),
-			p50, p99, known(p.CPUSecondsPerGiB, units.Seconds), units.Bytes(p.Bytes), units.Seconds(p.Seconds), p.DataPath, p.verdict(test.dataSize(i)),
+			known(p.p50(), units.Nanoseconds), known(p.p99(), units.Nanoseconds), known(p.CPUSecondsPerGiB, units.Seconds),
+			units.Bytes(p.Bytes), units.Seconds(p.Seconds), p.DataPath, p.verdict(test.dataSize(i)),
 		})
 	}
 	return render(out, []string{"access", "#", "bandwidth", "IOPS", "p50", "p99", "CPU/GiB", "moved", "time", "path", "check"}, rows)
@@ -134,22 +124,15 @@ func summaryTable(out *bytes.Buffer, test *Test) error {
 	return render(out, []string{"access", "runs", "mean", "95% interval", "min", "max", "std dev"}, rows)
 }
 
-const unknown = "-"
-
-func known(value *float64, format func(float64) string) string {
-	if value == nil {
-		return unknown
-	}
-	return format(*value)
-}
-
-// dataSize is how much there is to check at a phase: what its iteration wrote, or else the whole test.
+// dataSize is how much there is to check at a phase: what a write or a share of a mixed phase moved, what
+// the write before a read did, or else the whole test.
 func (t *Test) dataSize(phase int) int64 {
 	size := int64(t.Settings.Tasks) * t.Settings.BlockSize * t.Settings.Segments
-	for _, p := range t.Phases[max(phase-1, 0) : phase+1] {
-		if p.Iteration == t.Phases[phase].Iteration && (p.Access == "write") == (t.Settings.ReadPercent == nil || phase%2 == 0) {
-			size = min(size, p.Bytes)
-		}
+	switch p, before := &t.Phases[phase], &t.Phases[max(phase-1, 0)]; {
+	case p.Access == "write" || t.Settings.ReadPercent != nil:
+		return min(size, p.Bytes)
+	case before.Access == "write" && before.Iteration == p.Iteration:
+		return min(size, before.Bytes)
 	}
 	return size
 }
@@ -165,47 +148,6 @@ func (v *Verification) verdict(dataSize int64) string {
 	default:
 		return "ok"
 	}
-}
-
-// expendable are the columns that give way, in this order, where a table would be too wide. With the
-// last goes half of the gap between columns.
-var expendable = []string{"p50", "p99", "moved", "IOPS", "CPU/GiB", "+-95%"}
-
-func render(out *bytes.Buffer, header []string, rows [][]string) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	text, err := draw(header, rows, "  ")
-	for i := 0; i < len(expendable) && err == nil && width(text) > prose.Width; i++ {
-		header, rows = without(expendable[i], header, rows)
-		text, err = draw(header, rows, pick(i < len(expendable)-1, "  ", " "))
-	}
-	out.WriteString(text)
-	return err
-}
-
-func width(text string) (columns int) {
-	for line := range strings.Lines(text) {
-		columns = max(columns, len(line)-1)
-	}
-	return columns
-}
-
-// without deletes a column in place.
-func without(name string, header []string, rows [][]string) ([]string, [][]string) {
-	column := slices.Index(header, name)
-	if column < 0 {
-		return header, rows
-	}
-	for i := range rows {
-		rows[i] = slices.Delete(rows[i], column, column+1)
-	}
-	return slices.Delete(header, column, column+1), rows
-}
-
-func draw(header []string, rows [][]string, gap string) (string, error) {
-	lines, err := prose.Columns(header, rows, gap, 0)
-	return "\n" + strings.Join(lines, ""), err
 }
 
 // needsNote is false for a good check that the row of its write shows.

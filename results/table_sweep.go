@@ -82,19 +82,18 @@ func endedEarly(t Test) bool {
 
 func equalPointers(a, b *float64) bool { return a == b || a != nil && b != nil && *a == *b }
 
-// digest is the phases of one access of a test. Its figures are the means of those that ended well.
+// digest is the phases of one access of a test.
 type digest struct {
-	phases         int
-	failed         bool
-	iops, p99, cpu *float64
-	paths          []string
-	check          string
-	warnings       []string
+	phases   int
+	failed   bool
+	sound    series
+	paths    []string
+	check    string
+	warnings []string
 }
 
 func digestOf(test *Test, access string) digest {
 	d := digest{check: unknown}
-	var iops, p99, cpu, good float64
 	severity := []string{unknown, "ok", "part ok", "CORRUPT"}
 	for i := range test.Phases {
 		p := &test.Phases[i]
@@ -104,12 +103,9 @@ func digestOf(test *Test, access string) digest {
 		d.phases, d.failed, d.warnings = d.phases+1, d.failed || p.Status == Failed, appendNew(d.warnings, p.warningCodes()...)
 		d.paths = appendNew(d.paths, p.DataPath)
 		d.check = severity[max(slices.Index(severity, d.check), slices.Index(severity, p.verdict(test.dataSize(i))))]
-		if p.Status == OK && p.IOPS != nil && p.Latency != nil && p.CPUSecondsPerGiB != nil {
-			iops, p99, cpu, good = iops+*p.IOPS, p99+float64(p.Latency.P99), cpu+*p.CPUSecondsPerGiB, good+1
+		if p.setback() == "" {
+			d.sound = append(d.sound, *p)
 		}
-	}
-	if good > 0 {
-		d.iops, d.p99, d.cpu = new(iops/good), new(p99/good), new(cpu/good)
 	}
 	return d
 }
@@ -125,19 +121,7 @@ func (d *digest) cells(s *Summary) []string {
 	case s != nil:
 		bandwidth = units.Rate(s.Mean)
 	}
-	return []string{
-		bandwidth, margin, known(d.iops, units.Count), known(d.p99, units.Nanoseconds), known(d.cpu, units.Seconds), pick(len(d.paths) > 1, "varied", d.paths[0]), d.check,
-	}
-}
-
-func withoutBlank(header []string, rows [][]string, names ...string) ([]string, [][]string) {
-	for _, name := range names {
-		column := slices.Index(header, name)
-		if !slices.ContainsFunc(rows, func(row []string) bool { return row[column] != unknown }) {
-			header, rows = without(name, header, rows)
-		}
-	}
-	return header, rows
+	return []string{bandwidth, margin, d.sound.iops(), d.sound.p99(), d.sound.cpu(), pick(len(d.paths) > 1, "varied", d.paths[0]), d.check}
 }
 
 // commonWarnings are the codes that all tests with such an access have.

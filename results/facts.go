@@ -1,11 +1,5 @@
 package results
 
-import (
-	"slices"
-
-	"gdsbench/internal/prose"
-)
-
 func (t *Test) summaryOf(access string) *Summary {
 	for i := range t.Summary {
 		if t.Summary[i].Access == access {
@@ -64,19 +58,4 @@ func (d *Document) gpuNames() (names []string) {
 		}
 	}
 	return names
-}
-
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
-// brief joins a list into a text that fits a spreadsheet's cell.
-func brief(list []string) string {
-	const most = 256
-	return prose.List(list[:min(most, len(list))], "; ", len(list))
 }
