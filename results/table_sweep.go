@@ -62,11 +62,13 @@ func sweepHeading(doc *Document, tests []Test, varies []bool) string {
 	onGPU, sameSize := false, true
 	for i := range tests {
 		onGPU, sameSize = onGPU || tests[i].Settings.Memory != "host", sameSize && tests[i].Settings.BlockSize == s.BlockSize
-		if !equalPointers(tests[i].Settings.Rate, s.Rate) {
-			s.Rate = nil // a limit in bytes is another number of requests for each -t
-		}
 	}
-	how := s.conditions(doc, onGPU)
+	var how []string
+	// A limit in bytes is another number of requests for each -t.
+	if s.Rate != nil && slices.ContainsFunc(tests, func(t Test) bool { return t.Settings.Rate != nil && *t.Settings.Rate != *s.Rate }) {
+		how, s.Rate = []string{"limited to " + units.Rate(*s.Rate*float64(s.TransferSize))}, nil
+	}
+	how = append(how, s.conditions(doc, onGPU)...)
 	if len(fixed) > 0 {
 		how = slices.Insert(how, 0, strings.Join(fixed, " "))
 	}
@@ -79,8 +81,6 @@ func sweepHeading(doc *Document, tests []Test, varies []bool) string {
 func endedEarly(t Test) bool {
 	return len(t.Phases) > 0 && t.Phases[len(t.Phases)-1].Iteration+1 < t.Settings.Iterations
 }
-
-func equalPointers(a, b *float64) bool { return a == b || a != nil && b != nil && *a == *b }
 
 // digest is the phases of one access of a test.
 type digest struct {

@@ -81,3 +81,16 @@ func TestTimelinesSurviveJSON(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestASweepNamesItsLimit(t *testing.T) {
+	for want, rates := range map[string][]float64{"limited to 500 MiB/s": {500, 250, 125}, "limited to 500 IOPS": {500, 500, 500}} {
+		doc := sweepDocument()
+		for i := range doc.Tests {
+			doc.Tests[i].Settings.TransferSize, doc.Tests[i].Settings.Rate = 1<<(20+i), &rates[i]
+		}
+		var out strings.Builder
+		if testenv.Must(t, WriteTable(&out, doc)); !strings.Contains(out.String(), want) {
+			t.Errorf("want %q in\n%s", want, &out)
+		}
+	}
+}
