@@ -284,3 +284,11 @@ func FuzzPage(f *testing.F) {
 		}
 	})
 }
+
+func TestPageDoubtsAnUnsyncedOrLimitedFigure(t *testing.T) {
+	test := pageTest("posix", "host", 4096, 1, 100)
+	test.Phases[0].Access = "write"
+	pageSays(t, pageOf(t, &Document{Status: OK, Tests: []Test{test}}), "verdict", "not: cache", "not: --rate")
+	test.Phases[0].Warnings, test.Settings.Rate = []Warning{{Code: "unsynced_write"}}, new(25600.0)
+	pageSays(t, pageOf(t, &Document{Status: OK, Tests: []Test{test}}), "verdict", "may be the speed of a cache", "write was limited by --rate")
+}

@@ -129,10 +129,17 @@ func (p *htmlPage) doubts(groups []htmlGroup) (sentences []string) {
 	once := false
 	for _, g := range groups {
 		r := g.results[0]
-		if once = once || r.CI95 == nil; r.route() != r.path {
+		once = once || r.CI95 == nil
+		switch {
+		case r.route() != r.path:
 			sentences = append(sentences, "Some or all of the "+r.Access+" never reached storage, so its figure is not the storage's speed.")
-		} else if r.warnings.seen["cache_unknown"] {
+		case r.warnings.seen["cache_unknown"]:
 			sentences = append(sentences, "A cache may have served the "+r.Access+".")
+		case r.warnings.seen["unsynced_write"]:
+			sentences = append(sentences, "No fsync ended the write, so its figure may be the speed of a cache.")
+		}
+		if r.test.Settings.Rate != nil {
+			sentences = append(sentences, "The "+r.Access+" was limited by --rate, so the storage may be faster.")
 		}
 	}
 	if once {

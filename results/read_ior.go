@@ -167,8 +167,12 @@ func (f *iorFileTest) addPhases(t *Test) {
 		p := row.phase(&t.Settings)
 		p.ID, p.Iteration, p.Warnings = len(t.Phases), iterations[row.Access], slices.Clone(t.Warnings)
 		iterations[row.Access]++
-		if row.Access == "read" && !t.Settings.ODirect && p.DataPath != "none" {
+		switch {
+		case p.DataPath == "none":
+		case row.Access == "read" && !t.Settings.ODirect:
 			p.Warnings = append(p.Warnings, Warning{"cache_unknown", "the read had no O_DIRECT, and IOR's JSON cannot tell whether the page cache served it"})
+		case row.Access == "write" && !t.Settings.Fsync && !t.Extras.FsyncPerWrite:
+			p.Warnings = append(p.Warnings, Warning{"unsynced_write", "no fsync ended the write, so some of it may still have been in a cache"})
 		}
 		t.Phases = append(t.Phases, p)
 	}

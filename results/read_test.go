@@ -305,3 +305,12 @@ func FuzzReadResult(f *testing.F) {
 	}
 	f.Fuzz(writesWell)
 }
+
+func TestIORsWriteWithoutFsyncIsDoubted(t *testing.T) {
+	for _, c := range [][3]string{{"1", "0", "[]"}, {"0", "1", "[]"}, {"0", "0", "[unsynced_write]"}} {
+		write := mustRead(t, edited(t, fixture(t, "ior.json"), "fsync", c[0], "fsyncperwrite", c[1])).Tests[0].Phases[0]
+		if got := fmt.Sprint(write.warningCodes()); got != c[2] {
+			t.Errorf("fsync %s, fsyncperwrite %s: got %s", c[0], c[1], got)
+		}
+	}
+}
