@@ -61,10 +61,10 @@ func above(a, b []float64) bool { return ranking.NewField([][]float64{a, b}).Abo
 // pays judges GPU Direct against staging. It gives nil where the survey cannot tell.
 func (s *survey) pays(found []finding) (pays *bool, sentence string) {
 	library := slices.IndexFunc(found, func(f finding) bool { return f.library })
-	staged := slices.IndexFunc(found, func(f finding) bool { return f.toGPU && !f.library })
+	staged := slices.IndexFunc(found, func(f finding) bool { return f.name == stagedPath })
 	doctor := prose.Command("gdsbench", "doctor", s.Directory)
 	switch {
-	case library < 0 && staged < 0:
+	case !slices.ContainsFunc(found, func(f finding) bool { return f.toGPU }):
 		return nil, "No path to a GPU could be run here, so GPU Direct was not judged."
 	case library < 0:
 		return new(false), "GPU Direct does not pay here: its library could not be used. For the first thing to fix, run " + doctor

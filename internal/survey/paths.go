@@ -12,10 +12,13 @@ type path struct {
 	onlyDeep bool // it is of use only with several requests in flight
 }
 
+// stagedPath is what GPU Direct is judged against.
+const stagedPath = "staged"
+
 // The first is the storage's ceiling.
 var paths = []path{
 	{name: "host", options: "--memory host", title: "Storage to host"},
-	{name: "staged", options: "--memory gpu", title: "Staged to the GPU", toGPU: true},
+	{name: stagedPath, options: "--memory gpu", title: "Staged to the GPU", toGPU: true},
 	{name: "library", options: "--gpuDirect", title: "Through the GPU library", toGPU: true, library: true},
 	{name: "kernel", options: "--submit kernel", title: "Issued by the GPU", toGPU: true, onlyDeep: true},
 }

@@ -62,7 +62,7 @@ func TestLimits(t *testing.T) {
 
 func TestOnlyAnObservedDirectPathPays(t *testing.T) {
 	s := &survey{Survey: &options.Survey{Directory: "/data"}}
-	staged := finding{path: &path{toGPU: true}, bandwidth: runs("staged", 10, 1), iops: runs("staged", 10, 1)}
+	staged := finding{path: &path{name: stagedPath, toGPU: true}, bandwidth: runs("staged", 10, 1), iops: runs("staged", 10, 1)}
 	for _, c := range []struct {
 		library    *ranking.Contender
 		pays, text string
@@ -83,5 +83,14 @@ func TestOnlyAnObservedDirectPathPays(t *testing.T) {
 		if got != c.pays || !strings.Contains(sentence, c.text) {
 			t.Errorf("got %s, %q; want %s, %q", got, sentence, c.pays, c.text)
 		}
+	}
+}
+
+func TestAKernelDoesNotStandInForStaging(t *testing.T) {
+	s := &survey{Survey: &options.Survey{Directory: "/data"}}
+	direct, slower := runs("direct", 20, 1), runs("staged", 10, 1)
+	pays, sentence := s.pays([]finding{{path: &paths[2], bandwidth: direct, iops: direct}, {path: &paths[3], bandwidth: slower, iops: slower}})
+	if pays != nil || !strings.Contains(sentence, "staging could not be run") {
+		t.Errorf("got %q", sentence)
 	}
 }
