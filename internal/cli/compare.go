@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -93,12 +92,12 @@ func (c *compareCommand) run(stdout, stderr io.Writer) error {
 	if c.failBelow != nil {
 		comparison.FailBelow(*c.failBelow)
 	}
-	if err := outputs.Deliver(comparison.WriteTable, comparison.WriteJSON); err != nil {
+	if err := outputs.Deliver(comparison); err != nil {
 		return err
 	}
 	if gate := comparison.Gate; gate != nil {
 		for _, doubt := range gate.Doubts {
-			fmt.Fprintf(stderr, "%s", prose.Wrap("gdsbench: warning: ", doubt))
+			_, _ = io.WriteString(stderr, prose.Wrap("gdsbench: warning: ", doubt))
 		}
 	}
 	return comparison.Err()

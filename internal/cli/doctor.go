@@ -107,7 +107,7 @@ func (j job) diagnose(request doctorRequest, args []string, stdout, stderr io.Wr
 	}
 	if j.leads() {
 		report := doctor.NewReport(tool(), args, started, hosts)
-		if err = outputs.Deliver(report.WriteText, report.WriteJSON); err == nil && request.requireDirect && report.Direct != doctor.Yes {
+		if err = outputs.Deliver(report); err == nil && request.requireDirect && report.Direct != doctor.Yes {
 			err = fault.New(fault.CheckUnmet, "--require-direct is not met: the answer is %q", report.Direct)
 		}
 	}

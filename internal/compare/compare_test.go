@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -51,8 +52,8 @@ var steady, lower = []float64{99, 100, 101}, []float64{89, 90, 91}
 func table(t *testing.T, c *Comparison) string {
 	t.Helper()
 	var out strings.Builder
-	testenv.Must(t, c.WriteTable(&out))
-	testenv.Must(t, c.WriteJSON(io.Discard))
+	testenv.Must(t, c.WriteText(&out))
+	testenv.Must(t, json.NewEncoder(io.Discard).Encode(c))
 	for line := range strings.Lines(out.String()) {
 		if len(line) > prose.Width+1 || strings.Contains(line, "\x1b") {
 			t.Errorf("unfit for a terminal: %q", line)

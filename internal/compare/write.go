@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -13,16 +12,8 @@ import (
 	"gdsbench/internal/units"
 )
 
-// WriteJSON writes the whole comparison.
-func (c *Comparison) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(c)
-}
-
-// WriteTable writes the comparison for people. A remark on every matched row is made once, at the end.
-func (c *Comparison) WriteTable(w io.Writer) error {
+// WriteText writes the comparison for people. A remark on every matched row is made once, at the end.
+func (c *Comparison) WriteText(w io.Writer) error {
 	drawn, err := c.draw()
 	if err != nil {
 		return err

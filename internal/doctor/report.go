@@ -1,8 +1,6 @@
 package doctor
 
 import (
-	"encoding/json"
-	"io"
 	"slices"
 	"time"
 
@@ -116,12 +114,4 @@ type Phase struct {
 	Bytes    int64  `json:"bytes"`
 	DataPath string `json:"data_path"`
 	Evidence string `json:"data_path_evidence"`
-}
-
-// WriteJSON writes the whole report.
-func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
 }

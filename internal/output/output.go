@@ -2,16 +2,11 @@
 package output
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
 	"gdsbench/internal/fault"
@@ -27,11 +22,13 @@ var writers = map[options.Format]writer{
 	options.IORJSON: results.WriteIORJSON, options.IORCSV: results.WriteIORCSV, options.IORRanks: results.WriteIORRanks, options.IORText: results.WriteIORText,
 }
 
-type destination struct {
+func (write writer) of(doc *results.Document) content {
+	return func(w io.Writer) error { return write(w, doc) }
+}
+
+type resultFile struct {
+	destination
 	write writer
-	path  string
-	// A descriptor, pipe or device is written once, at the end. A regular file is replaced as phases finish.
-	stream bool
 }
 
 // Set is all the places where a result goes.
@@ -40,7 +37,7 @@ type Set struct {
 	toStdout       writer // nil for the form for people
 	forPeople      writer // may be nil
 	live           bool   // it is also written as phases finish
-	files          []destination
+	files          []resultFile
 }
 
 // NewSet checks the destinations, and changes none of them. Without table, people get only what outputs asks for.
@@ -70,8 +67,7 @@ func NewSet(outputs []options.Output, table bool, stdout, stderr io.Writer) (*Se
 		if !d.stream && slices.Contains(s.Paths(), d.path) {
 			return nil, fault.New(fault.Usage, "two results are to go to %s", o.Path).Advise("Give each its own file.")
 		}
-		d.write = writers[o.Format]
-		s.files = append(s.files, d)
+		s.files = append(s.files, resultFile{d, writers[o.Format]})
 	}
 	return s, nil
 }
@@ -90,78 +86,6 @@ func growing(form writer) writer {
 	}
 }
 
-// Check finds whether a file could be written in the way that results are.
-func Check(path string) error {
-	_, err := check(path)
-	return err
-}
-
-// Write writes a small file in the way that results are.
-func Write(path string, data []byte) error {
-	d, err := check(path)
-	if err != nil {
-		return err
-	}
-	d.write = func(w io.Writer, _ *results.Document) error {
-		_, err := w.Write(data)
-		return err
-	}
-	if d.stream {
-		return d.pour(nil)
-	}
-	return d.replace(nil)
-}
-
-func check(path string) (destination, error) {
-	if fd, ok := target.Descriptor(target.Resolve(path)); ok {
-		// Descriptors that close on exec were not inherited: they are gdsbench's own.
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 {
-			return destination{}, unix.EBADF
-		}
-		return destination{path: path, stream: true}, nil
-	}
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return destination{}, errors.Unwrap(err)
-	case info.IsDir():
-		return destination{}, unix.EISDIR
-	case info.Mode().Type() == fs.ModeDevice:
-		return destination{}, errors.New("it is a block device")
-	case !info.Mode().IsRegular():
-		return destination{path: path, stream: true}, unix.Access(path, unix.W_OK)
-	default:
-		if err := unix.Access(path, unix.W_OK); err != nil {
-			return destination{}, err
-		}
-	}
-	d := destination{path: target.Resolve(path)}
-	return d, d.try()
-}
-
-// try writes a temporary file, since permissions tell root nothing, and nobody of a full disk.
-func (d destination) try() error {
-	pending, err := d.begin()
-	if err == nil {
-		defer pending.Cleanup()
-		_, err = pending.WriteString("\n")
-	}
-	return bare(err)
-}
-
-func (d destination) begin() (*renameio.PendingFile, error) {
-	return renameio.NewPendingFile(d.path, renameio.WithTempDir(filepath.Dir(d.path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-}
-
-// bare drops the name of a temporary file from an error.
-func bare(err error) error {
-	if errno, ok := errors.AsType[unix.Errno](err); ok {
-		return errno
-	}
-	return err
-}
-
 // Paths are the files that will be written.
 func (s *Set) Paths() (paths []string) {
 	for _, d := range s.files {
@@ -177,7 +101,7 @@ func (s *Set) Save(doc *results.Document) (err error) {
 	}
 	for _, d := range s.files {
 		if !d.stream {
-			err = errors.Join(err, d.describe(d.replace(doc)))
+			err = errors.Join(err, d.describe(d.replace(d.write.of(doc))))
 		}
 	}
 	return err
@@ -188,13 +112,13 @@ func (s *Set) Finish(doc *results.Document) error {
 	err := s.Save(doc)
 	for _, d := range s.files {
 		if d.stream {
-			err = errors.Join(err, d.describe(d.pour(doc)))
+			err = errors.Join(err, d.describe(d.pour(d.write.of(doc))))
 		}
 	}
 	return errors.Join(err, s.Print(doc))
 }
 
-// Print writes to standard output alone. If JSON or CSV goes there, the form for people goes to
+// Print writes to standard output alone. If another form goes there, the form for people goes to
 // standard error.
 func (s *Set) Print(doc *results.Document) (err error) {
 	if s.forPeople != nil {
@@ -211,49 +135,4 @@ func (s *Set) people() io.Writer {
 		return s.stderr
 	}
 	return s.stdout
-}
-
-func (d destination) describe(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fault.New(fault.Failure, "cannot write the result to %s: %w", d.path, bare(err)).Advise("")
-}
-
-func (d destination) replace(doc *results.Document) error {
-	pending, err := d.begin()
-	if err != nil {
-		return err
-	}
-	defer pending.Cleanup()
-	buffered := bufio.NewWriter(pending)
-	if err := errors.Join(d.write(buffered, doc), buffered.Flush()); err != nil {
-		return err
-	}
-	if err := pending.CloseAtomicallyReplace(); !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EPERM) {
-		return err
-	}
-	// A file that is mounted into a container cannot be renamed over, nor can another user's in /tmp.
-	file, err := os.OpenFile(d.path, os.O_WRONLY|os.O_TRUNC, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.write(file, doc), file.Close())
-}
-
-func (d destination) pour(doc *results.Document) error {
-	file, err := d.open()
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.write(file, doc), file.Close())
-}
-
-// open shares a descriptor's position, which opening its name would not.
-func (d destination) open() (*os.File, error) {
-	if fd, ok := target.Descriptor(target.Resolve(d.path)); ok {
-		copied, err := unix.Dup(fd)
-		return os.NewFile(uintptr(copied), d.path), err
-	}
-	return os.OpenFile(d.path, os.O_WRONLY, 0)
 }

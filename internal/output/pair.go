@@ -1,6 +1,7 @@
 package output
 
 import (
+	"encoding/json"
 	"io"
 
 	"gdsbench/internal/options"
@@ -20,16 +21,23 @@ func NewPair(jsonPaths []string, stdout, stderr io.Writer) (Pair, error) {
 	return Pair{set}, err
 }
 
+// Report has a text for people, and is its own JSON form.
+type Report interface{ WriteText(io.Writer) error }
+
 // Deliver writes both forms in the way that [Set.Finish] does.
-func (p Pair) Deliver(text, json func(io.Writer) error) error {
-	form := func(write func(io.Writer) error) writer {
-		return func(w io.Writer, _ *results.Document) error { return write(w) }
+func (p Pair) Deliver(report Report) error {
+	asJSON := func(w io.Writer, _ *results.Document) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(report)
 	}
-	if p.set.forPeople = form(text); p.set.toStdout != nil {
-		p.set.toStdout = form(json)
+	p.set.forPeople = func(w io.Writer, _ *results.Document) error { return report.WriteText(w) }
+	if p.set.toStdout != nil {
+		p.set.toStdout = asJSON
 	}
 	for i := range p.set.files {
-		p.set.files[i].write = form(json)
+		p.set.files[i].write = asJSON
 	}
-	return p.set.Finish(&results.Document{})
+	return p.set.Finish(nil)
 }
