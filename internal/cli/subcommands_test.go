@@ -45,3 +45,12 @@ func accepts(t *testing.T, f *usage.Flag, subcommand ...string) {
 		}
 	}
 }
+
+func TestEverySubcommandIsSuggestedForASlip(t *testing.T) {
+	for name := range subcommands {
+		var said strings.Builder
+		if Main([]string{"gdsbench", name + "x"}, io.Discard, &said) != 2 || !strings.Contains(said.String(), "Did you mean gdsbench "+name+"?") {
+			t.Errorf("%sx: %s", name, &said)
+		}
+	}
+}

@@ -7,7 +7,7 @@ import (
 )
 
 // Subcommands are the words that may follow the program's name.
-var Subcommands = []string{"doctor", "survey", "compare", "report", "completion"}
+var Subcommands = []string{"doctor", "survey", "compare", "report", "completion", "manual"}
 
 // synonyms are other benchmarks' names for our options.
 var synonyms = map[string]string{
