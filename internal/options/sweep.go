@@ -79,13 +79,24 @@ func (d *draft) lists() (axes []*axis, combinations int, err error) {
 	return axes, combinations, err
 }
 
-// choose sets the options to a combination, and names it.
-func choose(axes []*axis, combination int) string {
+// choose sets the options to a combination, and gives them as they are typed.
+func choose(axes []*axis, combination int) []string {
 	words := make([]string, len(axes))
 	for i, a := range slices.Backward(axes) {
 		item := a.items[combination%len(a.items)]
 		_ = a.set(item) // Set has tried it
 		words[i], combination = a.flag+" "+item, combination/len(a.items)
+	}
+	return words
+}
+
+// name is that of a resolved combination. Verdicts quote it, so it must say what runs.
+func (d *draft) name(words []string) string {
+	if i := slices.Index(words, "-a "+string(POSIX)); i >= 0 && d.API == AnyGPUDirect {
+		words[i] = "--gpuDirect"
+	}
+	if d.Level == "" && len(words) > 1 {
+		words = slices.DeleteFunc(words, func(word string) bool { return strings.HasPrefix(word, "--level ") })
 	}
 	return strings.Join(words, " ")
 }
@@ -100,13 +111,13 @@ func (d *draft) addSweep(axes []*axis, combinations int) error {
 	seen := map[string]bool{}
 	d.sweeps++
 	for i := range combinations {
-		name := choose(axes, i)
+		words := choose(axes, i)
 		resolved := *d
 		resolved.Sweep = d.sweeps
 		if err := cmp.Or(resolved.resolve(), resolved.CheckRequireDirect()); err != nil {
-			skips = append(skips, Skip{name, err})
+			skips = append(skips, Skip{strings.Join(words, " "), err})
 		} else if key := fmt.Sprint(resolved.Test); !seen[key] {
-			resolved.Combination, seen[key] = name, true
+			resolved.Combination, seen[key] = resolved.name(words), true
 			tests = append(tests, resolved.Test)
 		}
 	}
@@ -115,8 +126,9 @@ func (d *draft) addSweep(axes []*axis, combinations int) error {
 	}
 	// IOR's defaults give O_DIRECT to the GPU libraries alone.
 	direct := slices.ContainsFunc(tests, func(t Test) bool { return t.ODirect })
+	unused := d.unusedBy(tests)
 	for i := range tests {
-		tests[i].ODirect = direct
+		tests[i].ODirect, tests[i].Idle = direct, append(tests[i].Idle, unused...)
 	}
 	d.Tests, d.Skipped = append(d.Tests, tests...), append(d.Skipped, skips...)
 	return nil
@@ -136,4 +148,19 @@ func (d *draft) dropInapplicable() {
 	if d.API == Null {
 		d.Prepare = PrepareNone
 	}
+}
+
+// unusedBy names the options that all of a sweep's tests have dropped. A single test would refuse them.
+func (d *draft) unusedBy(tests []Test) (idle []string) {
+	none := func(uses func(Test) bool) bool { return !slices.ContainsFunc(tests, uses) }
+	if len(d.GPUs) > 0 && none(func(t Test) bool { return t.UsesGPU() }) {
+		idle = append(idle, "--gpus without GPU buffers")
+	}
+	if d.StagingDepth > 0 && none(func(t Test) bool { return t.StagingDepth > 0 }) {
+		idle = append(idle, "--staging-depth without -a posix --memory gpu")
+	}
+	if d.Level != "" && none(func(t Test) bool { return t.Level != "" }) {
+		idle = append(idle, "--level without --submit kernel")
+	}
+	return idle
 }

@@ -33,6 +33,8 @@ func TestListsMakeCombinations(t *testing.T) {
 		"-a posix,cufile --require-direct":             "1 -a cufile; not -a posix",
 		"-a posix,null --prepare write":                "1 -a posix; 1 -a null",
 		"--memory host,gpu --gpus 1 --staging-depth 4": "1 --memory host; 1 --memory gpu",
+		"-a posix,hipfile --gpuDirect":                 "1 --gpuDirect; 1 -a hipfile",
+		"--submit sync,kernel --level warp,grid":       "1 --submit sync; 1 --submit kernel --level warp; 1 --submit kernel --level grid",
 	} {
 		if got := outline(parseLine(t, "gdsbench "+line)); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
@@ -47,6 +49,21 @@ func TestEachCombinationHasItsOwnDefaultsAndTheSameCachePolicy(t *testing.T) {
 	}
 	if want := "host sync true, host queue true, gpu sync true, gpu queue true"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnOptionThatNoCombinationUsesIsNamed(t *testing.T) {
+	for line, want := range map[string]string{
+		"-t 4k,1m --gpus 1":                      "[--gpus without GPU buffers]",
+		"-t 4k,1m --gpuDirect --staging-depth 4": "[--staging-depth without -a posix --memory gpu]",
+		"--level warp,grid":                      "[--level without --submit kernel]",
+		"--memory host,gpu --submit sync,kernel --gpus 1 --staging-depth 4 --level grid": "[]",
+	} {
+		for _, test := range parseLine(t, "gdsbench "+line).Tests {
+			if got := fmt.Sprint(test.Idle); got != want {
+				t.Errorf("%s: got %s, want %s", line, got, want)
+			}
+		}
 	}
 }
 
