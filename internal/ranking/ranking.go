@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -77,11 +78,11 @@ func byCost(a, b *Contender) int {
 type outcome struct {
 	results.Ranking
 	best, cheapest *Contender
-	contenders     int
+	all            []*Contender
 }
 
 func rank(all []*Contender, access string) outcome {
-	o := outcome{best: Fastest(all), contenders: len(all)}
+	o := outcome{best: Fastest(all), all: all}
 	o.Ranking = results.Ranking{Sweep: o.best.Sweep, Access: access, Repetitions: len(o.best.Rates), Best: o.best.Number, Ties: []int{}}
 	var samples [][]float64
 	for _, c := range all {
@@ -133,7 +134,7 @@ func (o *outcome) sentence() string {
 	access := prose.Capital(o.Access)
 	var text string
 	switch {
-	case o.contenders == 1:
+	case len(o.all) == 1:
 		text = fmt.Sprintf("%s: only %v can be ranked.", access, o.best)
 	case o.Repetitions == 1:
 		text = fmt.Sprintf("%s: %v was the fastest this time.", access, o.best)
@@ -143,10 +144,28 @@ func (o *outcome) sentence() string {
 		text = fmt.Sprintf("%s: the best mean is that of %v, but %d repetitions cannot tell %s apart from it. %s",
 			access, o.best, o.Repetitions, units.Plural(len(o.Ties), "other setting"), o.choice())
 	}
-	if code := o.best.Warned("cached_read", "cached_write", "sparse_read", "unsynced_write"); code != "" {
-		text += fmt.Sprintf(" Its warning %s means that this may not be the speed of storage.", code)
+	return strings.Join(append([]string{text}, o.doubts()...), " ")
+}
+
+// ofCaches are the warnings under which a rate may be that of memory.
+var ofCaches = []string{"cached_read", "cached_write", "sparse_read", "unsynced_write", "cache_unknown"}
+
+// doubts are the reasons why the settings that were named may not be the ones to take.
+func (o *outcome) doubts() (sentences []string) {
+	const cached = "The %s has the warning %s, so its rate may not be that of storage."
+	if code := o.best.Warned(ofCaches...); code != "" {
+		sentences = append(sentences, fmt.Sprintf(cached, "fastest", code))
+	} else if code := cmp.Or(o.cheapest, o.best).Warned(ofCaches...); code != "" {
+		sentences = append(sentences, fmt.Sprintf(cached, "cheapest", code))
 	}
-	return text
+	inHost := func(c *Contender) bool { return c.Settings.Memory == "host" }
+	if onGPU := slices.DeleteFunc(slices.Clone(o.all), inHost); inHost(o.best) && len(onGPU) > 0 {
+		sentences = append(sentences, fmt.Sprintf("The fastest has its buffers in host memory; with GPU buffers, the best mean is that of %v.", Fastest(onGPU)))
+	}
+	if o.best.Settings.Rate != nil {
+		sentences = append(sentences, "All were limited by --rate, so the storage may be faster.")
+	}
+	return sentences
 }
 
 func (o *outcome) choice() string {

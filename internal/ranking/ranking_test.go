@@ -53,6 +53,28 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAVerdictSaysWhatIsWrongWithItsChoice(t *testing.T) {
+	warned := func(test int, code string) func([]results.Test) {
+		return func(tests []results.Test) { tests[test].Phases[0].Warnings = []results.Warning{{Code: code}} }
+	}
+	const choice = "The cheapest of them is --threads 1 (199 MiB/s)."
+	for want, change := range map[string]func([]results.Test){
+		"": func(tests []results.Test) { tests[0].Settings.Memory, tests[1].Settings.Memory = "host", "gpu" },
+		" The fastest has the warning cache_unknown, so its rate may not be that of storage.": warned(1, "cache_unknown"),
+		" The cheapest has the warning cached_read, so its rate may not be that of storage.":  warned(0, "cached_read"),
+		" All were limited by --rate, so the storage may be faster.":                          func(tests []results.Test) { tests[1].Settings.Rate = new(201.0) },
+		" The fastest has its buffers in host memory; with GPU buffers, the best mean is that of --threads 1 (199 MiB/s).": func(tests []results.Test) {
+			tests[0].Settings.Memory, tests[1].Settings.Memory = "gpu", "host"
+		},
+	} {
+		doc := sweep([]float64{199, 195, 203}, []float64{205, 197, 201})
+		change(doc.Tests)
+		if got := Rank(doc, 1)[0]; !strings.HasSuffix(got, choice+want) {
+			t.Errorf("got %q, want it to end in %q", got, choice+want)
+		}
+	}
+}
+
 // claims is the share of simulated sweeps in which the best is said to beat another.
 func claims(tests, repetitions int, logRate func(random *rand.Rand, test, round int) float64) float64 {
 	const trials = 1000
