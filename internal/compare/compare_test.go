@@ -167,6 +167,20 @@ func TestChangesThatAreFlagged(t *testing.T) {
 	}
 }
 
+func TestTheNumberOfGPUsInUseIsFlagged(t *testing.T) {
+	on := func(first, second string) edit {
+		return func(d *results.Document) {
+			for i := range d.Tests[0].Phases {
+				d.Tests[0].Phases[i].Tasks = []results.Task{{Host: "a", GPU: &first}, {Host: "a", GPU: &second}, {Host: "b", GPU: &first}}
+			}
+		}
+	}
+	shows(t, New(runs(steady, on("x", "y")), runs(lower, on("x", "x")), nil), "SLOWER", "gpus in use changed: 3 -> 2")
+	if flags := New(runs(steady, on("x", "y")), runs(lower, on("y", "z")), nil).Rows[0].Flags; len(flags) > 0 {
+		t.Errorf("got %v", flags)
+	}
+}
+
 func TestOtherSettingsDoNotMatch(t *testing.T) {
 	posix := runs(lower, func(d *results.Document) { d.Tests[0].Settings.API, d.Tests[0].Extras.FsyncPerWrite = "posix", true })
 	c := New(runs(steady), posix, nil)

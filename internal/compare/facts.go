@@ -20,11 +20,12 @@ const (
 	dataPath    = "data_path"
 	endpoint    = "endpoint"
 	cachePolicy = "cache_policy"
+	gpusInUse   = "gpus_in_use"
 	warnings    = "warnings"
 )
 
 // aspects are those that are flagged, the weightiest first.
-var aspects = []string{dataPath, endpoint, cachePolicy, "libraries", "hosts", "nodes", "gpus", "file_systems", "kernel", "tool", "tool_version"}
+var aspects = []string{dataPath, endpoint, cachePolicy, "libraries", "hosts", "nodes", "gpus", gpusInUse, "file_systems", "kernel", "tool", "tool_version"}
 
 func (f facts) add(aspect string, values ...string) {
 	for _, value := range values {
@@ -88,6 +89,16 @@ func (f facts) addPhase(p *results.Phase) {
 	f.add(endpoint, p.Endpoint)
 	for _, w := range p.Warnings {
 		f.add(warnings, w.Code)
+	}
+	// --gpus is no setting, and a host lists its GPUs whether or not a task had them.
+	gpus := map[[2]string]bool{}
+	for i := range p.Tasks {
+		if k := &p.Tasks[i]; k.GPU != nil {
+			gpus[[2]string{k.Host, *k.GPU}] = true
+		}
+	}
+	if len(gpus) > 0 {
+		f.add(gpusInUse, strconv.Itoa(len(gpus)))
 	}
 }
 
