@@ -178,7 +178,7 @@ func decodeJSON(text []byte, start int, into any) error {
 				return refuse("Give each run a file of its own; >> appends.", "holds more than one result")
 			}
 			err = json.Unmarshal(text[start:end], into)
-		case end == len(text)-1:
+		case endsEarly(text[start:]):
 			return refuse(copyAgain, "is truncated: it ends at line %d, within the JSON", lineAt(text, end))
 		default:
 			return refuse(copyAgain, "is damaged at line %d: %w", lineAt(text, end), err)
@@ -192,6 +192,11 @@ func decodeJSON(text []byte, start int, into any) error {
 		return refuse(copyAgain, "is damaged: a time is not like 2006-01-02T15:04:05Z")
 	}
 	return nil
+}
+
+// endsEarly tells a missing end from a wrong last byte, to which Unmarshal gives the same offset.
+func endsEarly(text []byte) bool {
+	return errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(new(struct{})), io.ErrUnexpectedEOF)
 }
 
 // misfit words a value of the wrong type without the names of Go's types.

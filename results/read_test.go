@@ -96,6 +96,7 @@ func TestReadFileRefusals(t *testing.T) {
 		{`{"comparison_schema": 1, "rows": []}`, "the output of gdsbench compare"},
 		{`{"tests": 7, "schema": 2}`, "has schema 2"},
 		{"{", "truncated"}, {own[:len(own)/2], "truncated"}, {own[:4096] + strings.Repeat("\x00", 4096), "truncated"}, {ior[:len(ior)-3], "truncated"},
+		{`{"schema": 1, "error": nu`, "truncated"}, {`{"schema": 1,}`, "damaged at line 1"},
 		{own + own, "more than one"}, {ior + ior, "more than one"},
 		{ior[:2000] + "\nERROR: open64 failed\n", "IOR that failed: ERROR: open64 failed"}, {"ERROR: no such api\n", "IOR that failed"},
 		{edited(t, own, "schema", "1;"), "damaged at line 2"}, {edited(t, own, "bytes", `"many"`), "bytes cannot be this string"},
