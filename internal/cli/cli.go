@@ -13,7 +13,6 @@ import (
 	"gdsbench/internal/fault"
 	"gdsbench/internal/group"
 	"gdsbench/internal/host"
-	"gdsbench/internal/mpi"
 	"gdsbench/internal/options"
 	"gdsbench/internal/output"
 	"gdsbench/internal/progress"
@@ -43,27 +42,19 @@ func reserve() error {
 
 // measure runs a command line that moves data, with the other processes of its job.
 func measure(parse func([]string) (options.Command, error), args []string, stdout, stderr io.Writer) int {
-	launch := mpi.Detect()
 	command, err := parse(args)
 	if err == nil && (command.Help || command.Version) {
-		if launch.Rank != 0 {
-			stdout = io.Discard
+		return finish(stderr, describe(&command, onlyAtRankZero(stdout)))
+	}
+	return inJob(stdout, stderr, func(j job, stdout, stderr io.Writer) error {
+		if !j.leads() {
+			command.Outputs = nil
 		}
-		return finish(stderr, describe(&command, stdout))
-	}
-	j, joinErr := join(launch, stderr)
-	if joinErr != nil {
-		return failToJoin(launch, stderr, joinErr)
-	}
-	if !j.leads() {
-		stdout, stderr, command.Outputs = io.Discard, io.Discard, nil
-	}
-	if err = j.agreeOn(&command, err); err == nil {
-		err = j.benchmark(&command, args, stdout, stderr)
-	}
-	status := finish(stderr, err)
-	j.leave(status)
-	return status
+		if err := j.agreeOn(&command, err); err != nil {
+			return err
+		}
+		return j.benchmark(&command, args, stdout, stderr)
+	})
 }
 
 func finish(stderr io.Writer, err error) int {

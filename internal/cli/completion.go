@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"gdsbench/internal/fault"
-	"gdsbench/internal/mpi"
 	"gdsbench/internal/usage"
 )
 
@@ -59,8 +58,8 @@ func printText(args []string, help string, stdout io.Writer, compose func(args [
 	if !slices.Contains(args, "-h") && !slices.Contains(args, "--help") {
 		text, err = compose(args)
 	}
-	if err == nil && mpi.Detect().Rank == 0 {
-		_, err = io.WriteString(stdout, text)
+	if err == nil {
+		_, err = io.WriteString(onlyAtRankZero(stdout), text)
 	}
 	return err
 }

@@ -58,27 +58,20 @@ func parseDoctor(args []string) (r doctorRequest, err error) {
 }
 
 func runDoctor(args []string, stdout, stderr io.Writer) int {
-	launch := mpi.Detect()
 	request, err := parseDoctor(args[2:])
 	if err == nil && request.help {
-		if launch.Rank == 0 {
-			_, err = io.WriteString(stdout, doctorHelp)
-		}
+		_, err = io.WriteString(onlyAtRankZero(stdout), doctorHelp)
 		return finish(stderr, err)
 	}
-	j, joinErr := join(launch, stderr)
-	if joinErr != nil {
-		return failToJoin(launch, stderr, joinErr)
-	}
-	if !j.leads() {
-		stdout, stderr, request.json = io.Discard, io.Discard, nil
-	}
-	if err = cmp.Or(group.Announce(j, err, 0), group.Agree(j, err)); err == nil {
-		err = j.diagnose(request, args, stdout, stderr)
-	}
-	status := finish(stderr, err)
-	j.leave(status)
-	return status
+	return inJob(stdout, stderr, func(j job, stdout, stderr io.Writer) error {
+		if !j.leads() {
+			request.json = nil
+		}
+		if err := j.agreeOnUsage(err); err != nil {
+			return err
+		}
+		return j.diagnose(request, args, stdout, stderr)
+	})
 }
 
 func (j job) diagnose(request doctorRequest, args []string, stdout, stderr io.Writer) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -28,14 +27,7 @@ func newFlags(subcommand string, forms ...options.Format) *subcommandFlags {
 	f.SetOutput(io.Discard)
 	f.BoolVarP(&f.help, "help", "h", false, "") // pflag's own would take -html for -h
 	for _, form := range forms {
-		f.Func(string(form), "", func(path string) error {
-			// An option that was taken for a file's name would silently not apply.
-			if path == "" || path != "-" && strings.HasPrefix(path, "-") {
-				return errors.New("expected a file name, or - for standard output")
-			}
-			f.outputs = append(f.outputs, options.Output{Format: form, Path: path})
-			return nil
-		})
+		f.Var(options.OutputFile(&f.outputs, form), string(form), "")
 	}
 	return f
 }

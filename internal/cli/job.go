@@ -27,6 +27,29 @@ type job struct {
 	leave         func(status int) // does not return under MPI
 }
 
+// inJob joins the job, does the work, and gives the exit status. Only rank 0's writers lead anywhere.
+func inJob(stdout, stderr io.Writer, work func(j job, stdout, stderr io.Writer) error) int {
+	launch := mpi.Detect()
+	j, err := join(launch, stderr)
+	if err != nil {
+		return failToJoin(launch, stderr, err)
+	}
+	if !j.leads() {
+		stdout, stderr = io.Discard, io.Discard
+	}
+	status := finish(stderr, work(j, stdout, stderr))
+	j.leave(status)
+	return status
+}
+
+// onlyAtRankZero is for what a launcher's processes print without joining their job.
+func onlyAtRankZero(w io.Writer) io.Writer {
+	if mpi.Detect().Rank != 0 {
+		return io.Discard
+	}
+	return w
+}
+
 func join(launch mpi.Launch, stderr io.Writer) (job, error) {
 	alone := job{Group: group.Local{}, alarms: stderr, leave: func(int) {}}
 	if launch.Alone() {
@@ -78,10 +101,15 @@ func (j job) bailOut(err error, stderr io.Writer, steps ...func()) {
 
 func (j job) leads() bool { return j.Rank() == 0 }
 
+// agreeOnUsage gives all ranks the error that any had with its command line, rank 0's first.
+func (j job) agreeOnUsage(parseErr error) error {
+	return cmp.Or(group.Announce(j, parseErr, 0), group.Agree(j, parseErr))
+}
+
 // agreeOn makes sure that all ranks can run their command, and that it is the same. Wrappers that
 // give each rank its own --gpus are allowed.
 func (j job) agreeOn(command *options.Command, parseErr error) error {
-	if err := cmp.Or(group.Announce(j, parseErr, 0), group.Agree(j, parseErr)); err != nil {
+	if err := j.agreeOnUsage(parseErr); err != nil {
 		return err
 	}
 	tests := slices.Clone(command.Tests)

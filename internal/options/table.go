@@ -119,9 +119,9 @@ func (d *draft) files() []option {
 
 func (d *draft) resultFiles() []option {
 	return []option{
-		{name: "json", value: output(&d.Outputs, JSON), help: "write the result as JSON; - is standard output"},
-		{name: "csv", value: output(&d.Outputs, CSV), help: "write one CSV row for each phase; - is standard output"},
-		{name: "html", value: output(&d.Outputs, HTML), help: "write one self-contained page with plots; - is standard output"},
+		{name: "json", value: OutputFile(&d.Outputs, JSON), help: "write the result as JSON; - is standard output"},
+		{name: "csv", value: OutputFile(&d.Outputs, CSV), help: "write one CSV row for each phase; - is standard output"},
+		{name: "html", value: OutputFile(&d.Outputs, HTML), help: "write one self-contained page with plots; - is standard output"},
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"gdsbench/internal/pattern"
 	"gdsbench/internal/usage"
 )
 
@@ -26,7 +25,7 @@ func (o option) usage() usage.Flag {
 	v.List = slices.Contains(sweepable, o.name)
 	if o.name == "pattern" { // its names are too long for the help's syntax
 		v.Kind = usage.Choice
-		for _, t := range []pattern.Type{pattern.TypeUnique, pattern.TypeTimestamp, pattern.TypeOffset, pattern.TypeIncompressible, pattern.TypeRandom} {
+		for _, t := range patterns {
 			v.Choices = append(v.Choices, string(t))
 		}
 	}

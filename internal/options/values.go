@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"gdsbench/internal/pattern"
 	"gdsbench/internal/units"
 )
@@ -100,10 +102,12 @@ func amount(target *Amount) value {
 	})
 }
 
+var patterns = []pattern.Type{pattern.TypeUnique, pattern.TypeTimestamp, pattern.TypeOffset, pattern.TypeIncompressible, pattern.TypeRandom}
+
 // As in IOR, a pattern may be shortened to its first letter.
 func patternType(target *pattern.Type) value {
 	return parsed("NAME", target, func(text string) (pattern.Type, error) {
-		for _, t := range []pattern.Type{pattern.TypeUnique, pattern.TypeTimestamp, pattern.TypeOffset, pattern.TypeIncompressible, pattern.TypeRandom} {
+		for _, t := range patterns {
 			if text != "" && strings.HasPrefix(string(t), strings.ToLower(text)) {
 				return t, nil
 			}
@@ -192,7 +196,8 @@ func devices(target *[]int) value {
 	})
 }
 
-func output(target *[]Output, format Format) value {
+// OutputFile is the value of an option that adds a file in the format to target each time it is given.
+func OutputFile(target *[]Output, format Format) pflag.Value {
 	return value{"FILE", func(path string) error {
 		// A forgotten file name would swallow the next option.
 		if path == "" || path != "-" && strings.HasPrefix(path, "-") {
