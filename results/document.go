@@ -227,6 +227,14 @@ type Warning struct {
 	Message string `json:"message"`
 }
 
+// The codes that reading a result can add.
+const (
+	warnCacheUnknown    = "cache_unknown"
+	warnUnsynced        = "unsynced_write"
+	warnInconsistent    = "inconsistent"
+	warnSettingsUnknown = "settings_unknown"
+)
+
 // HostShare is one host's share of a phase.
 type HostShare struct {
 	Host           string   `json:"host"`

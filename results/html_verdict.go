@@ -133,9 +133,9 @@ func (p *htmlPage) doubts(groups []htmlGroup) (sentences []string) {
 		switch {
 		case r.route() != r.path:
 			sentences = append(sentences, "Some or all of the "+r.Access+" never reached storage, so its figure is not the storage's speed.")
-		case r.warnings.seen["cache_unknown"]:
+		case r.warnings.seen[warnCacheUnknown]:
 			sentences = append(sentences, "A cache may have served the "+r.Access+".")
-		case r.warnings.seen["unsynced_write"]:
+		case r.warnings.seen[warnUnsynced]:
 			sentences = append(sentences, "No fsync ended the write, so its figure may be the speed of a cache.")
 		}
 		if r.test.Settings.Rate != nil {

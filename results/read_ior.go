@@ -170,9 +170,9 @@ func (f *iorFileTest) addPhases(t *Test) {
 		switch {
 		case p.DataPath == "none":
 		case row.Access == "read" && !t.Settings.ODirect:
-			p.Warnings = append(p.Warnings, Warning{"cache_unknown", "the read had no O_DIRECT, and IOR's JSON cannot tell whether the page cache served it"})
+			p.Warnings = append(p.Warnings, Warning{warnCacheUnknown, "the read had no O_DIRECT, and IOR's JSON cannot tell whether the page cache served it"})
 		case row.Access == "write" && !t.Settings.Fsync && !t.Extras.FsyncPerWrite:
-			p.Warnings = append(p.Warnings, Warning{"unsynced_write", "no fsync ended the write, so some of it may still have been in a cache"})
+			p.Warnings = append(p.Warnings, Warning{warnUnsynced, "no fsync ended the write, so some of it may still have been in a cache"})
 		}
 		t.Phases = append(t.Phases, p)
 	}

@@ -178,9 +178,8 @@ func (p *Phase) reconcile() {
 	if p.Stonewall != nil && p.Stonewall.Seconds == 0 {
 		p.Stonewall = nil
 	}
-	const code = "inconsistent"
-	if !near(*p.BytesPerSecond, float64(p.Bytes)/p.Seconds) && !slices.Contains(p.warningCodes(), code) {
-		p.Warnings = append(p.Warnings, Warning{code, "bytes_per_second is not bytes over seconds, so the file was edited or damaged"})
+	if !near(*p.BytesPerSecond, float64(p.Bytes)/p.Seconds) && !slices.Contains(p.warningCodes(), warnInconsistent) {
+		p.Warnings = append(p.Warnings, Warning{warnInconsistent, "bytes_per_second is not bytes over seconds, so the file was edited or damaged"})
 	}
 }
 

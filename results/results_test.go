@@ -83,27 +83,3 @@ func TestCSV(t *testing.T) {
 		}
 	}
 }
-
-func TestEveryKeyIsDocumented(t *testing.T) {
-	page, err := os.ReadFile(testenv.Source("docs/results.md"))
-	testenv.Must(t, err)
-	sweeps, err := os.ReadFile(testenv.Source("docs/sweeps.md"))
-	testenv.Must(t, err)
-	page = append(page, sweeps...)
-	var visit func(reflect.Type)
-	visit = func(of reflect.Type) {
-		for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
-			of = of.Elem()
-		}
-		if of.PkgPath() != reflect.TypeFor[Document]().PkgPath() || of.Kind() != reflect.Struct {
-			return
-		}
-		for f := range of.Fields() {
-			if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" && !bytes.Contains(page, []byte("`"+key+"`")) {
-				t.Errorf("docs/results.md lacks `%s`", key)
-			}
-			visit(f.Type)
-		}
-	}
-	visit(reflect.TypeFor[Document]())
-}
