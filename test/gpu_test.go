@@ -95,7 +95,7 @@ func TestGPUMemoryThatIsTaken(t *testing.T) {
 		// On a real GPU, the driver and the program's own context have taken some.
 		s := newShell(t).on(m).with("STANDIN_GPU_MIB_TAKEN=64")
 		const line = "--gpuDirect --gpus 0 --json - "
-		size := s.start(line+"-b 1m").exits(0).document().Hosts[0].GPUs[0].Memory/mib - 1
+		size := s.start(line + "-b 1m").exits(0).document().Hosts[0].GPUs[0].Memory/mib - 1
 		s.write("holes", "")
 		testenv.Must(t, os.Truncate(s.path("holes"), size*mib))
 		doc := s.fails(1, fmt.Sprintf("%s-r -o holes -t %dm -b %[2]dm", line, size), "cannot allocate", "on GPU 0", "Lower -t").document()
