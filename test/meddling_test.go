@@ -63,6 +63,14 @@ func TestAPhaseWhoseDataIsGoneFails(t *testing.T) {
 	}
 }
 
+func TestDataThatNoTaskReadNeedNotExist(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.ok("-w -k -b 1m")
+	// With this seed both tasks draw the first one's block.
+	equal(t, "bytes", s.ok("--ior -r -b 1m --threads 2 -D 600 -Z -X 3").Phases[0].Bytes, 2*mib)
+}
+
 func TestAJobNoticesATruncation(t *testing.T) {
 	eachJob(t, func(s shell, line string) {
 		// The second rank has finished most of its transfers by the time that it starts its last.

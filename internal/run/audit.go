@@ -17,7 +17,7 @@ func (t *test) audit(p pass) error {
 		return nil
 	}
 	// A host may learn late of what other hosts wrote, so it answers only for its own requests.
-	whole := t.allDone() && !t.RandomBlocks && (t.FilePerTask || t.placement.NodeCount() == 1)
+	whole := t.allDone() && t.spansFiles(p) && (t.FilePerTask || t.placement.NodeCount() == 1)
 	return t.step(func() error {
 		return t.crew.each(func(k *task) error {
 			err := t.checkName(k)
@@ -28,6 +28,11 @@ func (t *test) audit(p pass) error {
 			return err
 		})
 	})
+}
+
+// spansFiles reports whether the tasks' data adds up to whole files. -z -z and a single -Z draw with repeats.
+func (t *test) spansFiles(p pass) bool {
+	return !t.RandomBlocks && (p.access == backend.Write || t.ReorderRandom != 1)
 }
 
 // owns picks one task of the job for each file.
