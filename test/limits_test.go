@@ -79,6 +79,13 @@ func TestRanksOnOneHostAddUp(t *testing.T) {
 	s.mounted("tmpfs", "size=4m").under(l.Command(2)...).fails(2, "-o mnt/f -F -b 3m", "needs at least 6 MiB", "4 MiB free").saidOnce()
 }
 
+func TestRanksInCgroupsOfTheirOwnDoNotAddUp(t *testing.T) {
+	t.Parallel()
+	s := newShell(t).under(quickLauncher(t).Command(2)...).cgroup("memory.max=6291456")
+	equal(t, "bytes", s.ok("-w -b 4m --iodepth 4").Phases[0].Bytes, 8*mib)
+	s.fails(2, "-w -b 8m --iodepth 8", "needs 8 MiB of host memory, and 6 MiB is available").saidOnce()
+}
+
 func TestAbsurdNumbersAreRefusedWithTheirLimit(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)

@@ -1,12 +1,15 @@
 package host
 
 import (
+	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
 )
 
 // cgroups are the directories whose limits bind a process: its own group's, and those above it.
@@ -54,22 +57,28 @@ func number(directory string, names ...string) (n int64, found bool) {
 	return 0, false
 }
 
-// confine lowers a machine's memory to what the groups allow. Cached files count as used there, but give way.
-func (c cgroups) confine(m Memory) Memory {
+// confine lowers a machine's memory to what the groups allow.
+func (c cgroups) confine(total, available int64) Memory {
+	m := Memory{Total: total, Pools: []Pool{{Available: available}}}
 	for _, directory := range c {
-		limit, limited := number(directory, "memory.max", "memory.limit_in_bytes")
-		if !limited {
-			continue
-		}
-		used, _ := number(directory, "memory.current", "memory.usage_in_bytes")
-		stat := fields(filepath.Join(directory, "memory.stat"))
-		cached := max(stat["active_file"]+stat["inactive_file"], stat["total_active_file"]+stat["total_inactive_file"]) + stat["slab_reclaimable"]
-		m.Total = min(m.Total, limit)
-		if left := max(limit-max(used-cached, 0), 0); left < m.Available {
-			m.Available, m.Cgroup = left, directory
+		var id unix.Stat_t
+		if limit, limited := number(directory, "memory.max", "memory.limit_in_bytes"); limited && limit < total && unix.Stat(directory, &id) == nil {
+			m.Total = min(m.Total, limit)
+			m.Pools = append(m.Pools, Pool{Available: max(limit-occupied(directory), 0), Cgroup: directory, Key: fmt.Sprint(id.Dev, ":", id.Ino)})
 		}
 	}
+	slices.SortStableFunc(m.Pools, func(a, b Pool) int { return cmp.Compare(a.Available, b.Available) })
 	return m
+}
+
+// occupied leaves out cached files, names and inodes, which count as used but give way. Version 1
+// does not tell the last two from the kernel's other memory.
+func occupied(directory string) int64 {
+	used, _ := number(directory, "memory.current", "memory.usage_in_bytes")
+	kernel, _ := number(directory, "memory.kmem.usage_in_bytes")
+	stat := fields(filepath.Join(directory, "memory.stat"))
+	files := max(stat["active_file"]+stat["inactive_file"], stat["total_active_file"]+stat["total_inactive_file"])
+	return max(used-files-stat["slab_reclaimable"]-kernel, 0)
 }
 
 // threads lowers an allowance to what the groups leave.

@@ -1,8 +1,10 @@
 package host
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/moby/sys/mountinfo"
@@ -13,7 +15,7 @@ func TestTheTightestCgroupCounts(t *testing.T) {
 	for path, text := range map[string]string{
 		"v2/job/memory.max": "1000", "v2/job/memory.current": "900", "v2/job/memory.stat": "anon 300\nshmem 100\nactive_file 200\ninactive_file 300",
 		"v2/job/step/memory.max": "max", "v2/job/step/pids.max": "50", "v2/job/step/pids.current": "5", "v2/job/pids.max": "60", "v2/job/pids.current": "40",
-		"v1/memory.limit_in_bytes": "2000", "v1/memory.usage_in_bytes": "800", "v1/memory.stat": "inactive_file 1\ntotal_inactive_file 300",
+		"v1/memory.limit_in_bytes": "2000", "v1/memory.usage_in_bytes": "1900", "v1/memory.kmem.usage_in_bytes": "1100", "v1/memory.stat": "inactive_file 1\ntotal_inactive_file 300",
 		"v1/inner/memory.limit_in_bytes": "9223372036854771712",
 	} {
 		path = filepath.Join(root, path)
@@ -25,15 +27,19 @@ func TestTheTightestCgroupCounts(t *testing.T) {
 		{FSType: "cgroup2", Root: "/", Mountpoint: root + "/v2"},
 		{FSType: "cgroup", Root: "/container", Mountpoint: root + "/v1", VFSOptions: "rw,memory"},
 	}
-	machine := Memory{Total: 9000, Available: 8000}
-	for membership, want := range map[string]Memory{
-		"0::/job/step": {1000, 600, root + "/v2/job"},
-		"5:cpu:/job\n4:memory:/container/inner\n0::/": {2000, 1500, root + "/v1"},
-		"4:memory:/elsewhere":                         machine,
-		"":                                            machine,
+	for membership, want := range map[string]string{
+		"0::/job/step": "1000, 600 /v2/job, 8000 ",
+		"5:cpu:/job\n4:memory:/container/inner\n0::/": "2000, 1500 /v1, 8000 ",
+		"4:memory:/elsewhere":                         "9000, 8000 ",
+		"":                                            "9000, 8000 ",
 	} {
-		if got := findCgroups("memory", membership, mounts).confine(machine); got != want {
-			t.Errorf("%q: got %+v", membership, got)
+		memory := findCgroups("memory", membership, mounts).confine(9000, 8000)
+		got := fmt.Sprint(memory.Total)
+		for _, p := range memory.Pools {
+			got += fmt.Sprint(", ", p.Available, " ", strings.TrimPrefix(p.Cgroup, root))
+		}
+		if got != want {
+			t.Errorf("%q: got %q, want %q", membership, got, want)
 		}
 	}
 	if got := findCgroups("pids", "0::/job/step", mounts).threads(Allowance{Left: 99}); got != (Allowance{root + "/v2/job/pids.max", 60, 20}) {

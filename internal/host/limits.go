@@ -12,21 +12,32 @@ import (
 
 // Memory is in bytes, and within the limits of this process's cgroups. It is zero where /proc cannot be read.
 type Memory struct {
-	Total     int64
+	Total int64
+	Pools []Pool // from the one with least available
+}
+
+// Pool is memory that processes draw on together: the machine's, or a cgroup's.
+type Pool struct {
 	Available int64  // without swapping
-	Cgroup    string // the directory of the one that limits Available, if any does
+	Cgroup    string // its directory, or ""
+	Key       string // the same for all of its processes, though containers show them other directories
 }
 
 // OwnMemory is the memory that this process may use.
 func OwnMemory() Memory {
 	kib := fields("/proc/meminfo")
-	return ownCgroups("memory").confine(Memory{Total: kib["MemTotal"] << 10, Available: kib["MemAvailable"] << 10})
+	if kib["MemTotal"] == 0 {
+		return Memory{}
+	}
+	return ownCgroups("memory").confine(kib["MemTotal"]<<10, kib["MemAvailable"]<<10)
 }
 
 // AvailableMemory is how many bytes can be allocated without swapping.
 func AvailableMemory() (bytes int64, known bool) {
-	m := OwnMemory()
-	return m.Available, m.Total > 0
+	if pools := OwnMemory().Pools; len(pools) > 0 {
+		return pools[0].Available, true
+	}
+	return 0, false
 }
 
 // Allowance is a limit on a number of things, and how many more it permits.

@@ -1,6 +1,9 @@
 package run
 
 import (
+	"cmp"
+	"slices"
+
 	"gdsbench/backend"
 	"gdsbench/internal/fault"
 	"gdsbench/internal/host"
@@ -15,8 +18,13 @@ func (t *test) bufferBytes() float64 {
 
 const lowerBuffers = "Each task has a buffer of -t bytes for every request in flight. Lower -t, --iodepth or --threads."
 
-// Touching more memory than there is would wake the kernel's killer rather than fail.
-func (t *test) checkHostMemory() error {
+// need is host memory that each task takes for one purpose.
+type need struct {
+	bytes        float64
+	what, remedy string
+}
+
+func (t *test) hostNeeds() []need {
 	var buffers, list float64
 	if t.API == options.POSIX || t.Memory == backend.HostMemory {
 		buffers = t.bufferBytes()
@@ -24,26 +32,32 @@ func (t *test) checkHostMemory() error {
 	if t.IOR && t.Random {
 		list = float64(t.BlockSize/t.TransferSize) * 8
 	}
-	memory, where := host.OwnMemory(), ""
-	if memory.Cgroup != "" {
-		where = " within the limit of " + memory.Cgroup
-	}
-	needed := 0.0
-	for _, need := range []struct {
-		bytes        float64
-		what, remedy string
-	}{
+	return []need{
 		{buffers, "the buffers", lowerBuffers},
 		{float64(t.Prefill), "the buffers of --randomPrefill", "Lower it."},
 		{list, "the lists of IOR's -z", "Lower -b and raise -s, or drop --ior, without which -z takes no memory."},
 		{float64(t.ballastPerTask()), "-M and memoryPerTask", "Lower them."},
-	} {
-		if needed += need.bytes * float64(t.placement.Neighbours(t.firstTask())); memory.Total > 0 && needed > float64(memory.Available) {
-			return fault.New(fault.Usage, "with %s the test needs %s of host memory, and %s is available%s", need.what, units.Bytes(needed), units.Bytes(memory.Available), where).
-				Advise("%s", need.remedy)
-		}
 	}
-	return nil
+}
+
+// Touching more memory than there is would wake the kernel's killer rather than fail.
+func (t *test) checkHostMemory() error {
+	needs, pools, needed := t.hostNeeds(), host.OwnMemory().Pools, 0.0
+	for _, n := range needs {
+		needed += n.bytes * float64(t.share())
+	}
+	var claims []claim
+	for i := 0; i < len(pools) && needed > 0; i++ {
+		claims = append(claims, claim{Key: pools[i].Key, Needed: needed, Has: float64(pools[i].Available)})
+	}
+	return t.checkClaims(claims, func(i int, total float64) error {
+		largest, where := slices.MaxFunc(needs, func(a, b need) int { return cmp.Compare(a.bytes, b.bytes) }), ""
+		if pools[i].Cgroup != "" {
+			where = " within the limit of " + pools[i].Cgroup
+		}
+		return fault.New(fault.Usage, "with %s the test needs %s of host memory, and %s is available%s", largest.what, units.Bytes(total), units.Bytes(pools[i].Available), where).
+			Advise("%s", largest.remedy)
+	})
 }
 
 // Ballast is memory that is only occupied, to leave less for the page cache.

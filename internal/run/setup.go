@@ -27,6 +27,7 @@ func (t *test) setUp() error {
 		func() error { return t.attempt(t.inspectAll) },
 		t.checkJobSpace,
 		func() error { return t.attempt(func() error { return lacking(t.openBackend()) }) },
+		t.checkHostMemory,
 		t.checkGPUMemory,
 	}
 	if !t.DryRun {
@@ -75,7 +76,7 @@ func (t *test) openBackend() (err error) {
 	if t.opened, err = t.Open(&t.Test); err != nil {
 		return err
 	}
-	return cmp.Or(t.checkHostMemory(), t.checkGPUs())
+	return t.checkGPUs()
 }
 
 func (t *test) checkGPUs() error {
