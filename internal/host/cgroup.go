@@ -62,9 +62,14 @@ func (c cgroups) confine(total, available int64) Memory {
 	m := Memory{Total: total, Pools: []Pool{{Available: available}}}
 	for _, directory := range c {
 		var id unix.Stat_t
-		if limit, limited := number(directory, "memory.max", "memory.limit_in_bytes"); limited && limit < total && unix.Stat(directory, &id) == nil {
+		limit, limited := number(directory, "memory.max", "memory.limit_in_bytes")
+		if !limited || limit >= total || unix.Stat(directory, &id) != nil {
+			continue
+		}
+		// A hierarchy may be mounted twice, as Cilium and Calico do.
+		if key := fmt.Sprint(id.Dev, ":", id.Ino); !slices.ContainsFunc(m.Pools, func(p Pool) bool { return p.Key == key }) {
 			m.Total = min(m.Total, limit)
-			m.Pools = append(m.Pools, Pool{Available: max(limit-occupied(directory), 0), Cgroup: directory, Key: fmt.Sprint(id.Dev, ":", id.Ino)})
+			m.Pools = append(m.Pools, Pool{Available: max(limit-occupied(directory), 0), Cgroup: directory, Key: key})
 		}
 	}
 	slices.SortStableFunc(m.Pools, func(a, b Pool) int { return cmp.Compare(a.Available, b.Available) })

@@ -23,8 +23,12 @@ func TestTheTightestCgroupCounts(t *testing.T) {
 			t.Fatal("cannot write ", path)
 		}
 	}
+	if err := os.Symlink("v2", root+"/again"); err != nil {
+		t.Fatal(err)
+	}
 	mounts := []*mountinfo.Info{
 		{FSType: "cgroup2", Root: "/", Mountpoint: root + "/v2"},
+		{FSType: "cgroup2", Root: "/", Mountpoint: root + "/again"},
 		{FSType: "cgroup", Root: "/container", Mountpoint: root + "/v1", VFSOptions: "rw,memory"},
 	}
 	for membership, want := range map[string]string{
