@@ -6,9 +6,11 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"gdsbench/internal/standin"
 	"gdsbench/internal/testenv"
 	"gdsbench/internal/testenv/faultfs"
 )
@@ -69,6 +71,32 @@ func TestDataThatNoTaskReadNeedNotExist(t *testing.T) {
 	s.ok("-w -k -b 1m")
 	// With this seed both tasks draw the first one's block.
 	equal(t, "bytes", s.ok("--ior -r -b 1m --threads 2 -D 600 -Z -X 3").Phases[0].Bytes, 2*mib)
+}
+
+func TestARequestThatAKernelAbandonsIsNoTruncation(t *testing.T) {
+	t.Parallel()
+	s, slow := newShell(t).on(standin.NVIDIA), newGate(t)
+	var passed atomic.Bool
+	s.faulty(func(r *faultfs.Request) syscall.Errno {
+		switch {
+		case r.Op == faultfs.Allocate:
+			return syscall.EOPNOTSUPP
+		case r.Touches(faultfs.Write, 64<<10):
+			return slow.hold(r)
+		case r.Touches(faultfs.Write, 512<<10-1):
+			passed.Store(true)
+		}
+		return 0
+	})
+	p := s.start(sixteen + "--submit kernel --iodepth 2")
+	s.until("the last write", passed.Load)
+	testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
+	s.until("the result", func() bool {
+		doc := parse(t, s.read("r.json"))
+		return len(doc.Tests[0].Phases) > 0 || doc.Error != nil && strings.Contains(*doc.Error, "signal")
+	})
+	slow.open()
+	p.exits(130, "stopped by signal")
 }
 
 func TestAJobNoticesATruncation(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gdsbench/backend"
+	"gdsbench/internal/engine"
 	"gdsbench/internal/group"
 	"gdsbench/internal/options"
 	"gdsbench/internal/pattern"
@@ -60,7 +61,7 @@ func (t *test) remains(k *task, p pass, whole bool) target.Remains {
 	var r target.Remains
 	if n := min(k.engine.Completed.Load(), k.job.Sequence.Len()); whole {
 		r.Size, r.Whole = t.layout.FileSize(), true
-	} else if n > 0 {
+	} else if n > 0 && !k.mayHaveGaps() {
 		last, _ := k.job.Sequence.At(n - 1)
 		r.Offsets = append(k.job.Sequence.Sample(n, t.TransferSize, fewestPerTask), last)
 		r.Size = slices.Max(r.Offsets) + t.TransferSize
@@ -69,6 +70,11 @@ func (t *test) remains(k *task, p pass, whole bool) target.Remains {
 		return target.Remains{Size: r.Size}
 	}
 	return r
+}
+
+// After a stop a kernel abandons slow requests, so those that it completed need not be its first.
+func (k *task) mayHaveGaps() bool {
+	return k.issuer != nil && k.engine.Samples.Ending == engine.Stopped
 }
 
 // Some file systems write dirty pages out when asked for holes, and some store zeros as holes, which

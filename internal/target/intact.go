@@ -51,7 +51,7 @@ func (r Remains) Check(path string) error {
 	if unix.Fstat(int(file.Fd()), &stat) != nil {
 		return nil
 	}
-	if stat.Size < r.Size && isBlank(file, stat.Size) {
+	if stat.Size < r.Size && endsBefore(file, r.Size) {
 		return fault.New(fault.Failure, "%s was truncated during the run: it ends at offset %d, and had data up to %d", path, stat.Size, r.Size).Advise(leaveAlone)
 	}
 	if stat.Blocks*512 >= stat.Size {
@@ -74,6 +74,11 @@ func (r Remains) firstHole(fd int) (offset int64, found bool) {
 		}
 	}
 	return 0, false
+}
+
+func endsBefore(file *os.File, size int64) bool {
+	_, err := file.ReadAt(make([]byte, 1), size-1)
+	return errors.Is(err, io.EOF)
 }
 
 // isBlank reports whether the file ends at offset, or has more zeros there than any pattern does.

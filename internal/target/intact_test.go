@@ -11,6 +11,11 @@ import (
 	"gdsbench/internal/testenv"
 )
 
+// The device stands for a file of zeros whose size lags.
+func TestAFileThatReadsBeyondItsSizeIsNotTruncated(t *testing.T) {
+	testenv.Must(t, Remains{Size: 4096}.Check("/dev/zero"))
+}
+
 // The pages are dirty throughout, as they are after a write without fsync.
 func TestTruncationIsFoundAndASparseWriteIsNot(t *testing.T) {
 	const kib = 1 << 10
