@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"gdsbench/internal/standin"
 	"gdsbench/internal/testenv"
+	"gdsbench/internal/testenv/faultfs"
 )
 
 // refusedUntilItRuns raises a limit. Every run must be refused in words, until one succeeds.
@@ -84,6 +86,48 @@ func TestRanksInCgroupsOfTheirOwnDoNotAddUp(t *testing.T) {
 	s := newShell(t).under(quickLauncher(t).Command(2)...).cgroup("memory.max=6291456")
 	equal(t, "bytes", s.ok("-w -b 4m --iodepth 4").Phases[0].Bytes, 8*mib)
 	s.fails(2, "-w -b 8m --iodepth 8", "needs 8 MiB of host memory, and 6 MiB is available").saidOnce()
+	inMemory := "-w -F -o " + testenv.MemoryDir(t) + "/f -b "
+	equal(t, "bytes in tmpfs", s.ok(inMemory + "4m").Phases[0].Bytes, 8*mib)
+	s.fails(2, inMemory+"7m", "needs at least 7 MiB", "6 MiB free within the limit of").saidOnce()
+}
+
+func TestDirectoriesWithQuotasDoNotAddUp(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	behind := s.faulty(func(r *faultfs.Request) syscall.Errno {
+		if r.Op == faultfs.Statfs {
+			r.Size = 3 * mib
+		}
+		return 0
+	})
+	testenv.Must(t, cmp.Or(os.Mkdir(behind.path("a"), 0o755), os.Mkdir(behind.path("b"), 0o755)))
+	const line = "-w -F -b 2m -o mnt/a/f"
+	equal(t, "bytes", s.ok(line + "@mnt/b/f --threads 2").Phases[0].Bytes, 4*mib)
+	s.under(quickLauncher(t).Command(2)...).ok(line + "@mnt/b/f")
+	for _, more := range []string{" --threads 2", " --threads 2 -u"} {
+		s.fails(2, line+more, "needs at least 4 MiB", "mnt/a, which has 3 MiB free")
+	}
+}
+
+func TestDirectoriesOfOneDiskAddUp(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	testenv.Must(t, os.Mkdir(s.path("mnt"), 0o755))
+	s.contained(`mount -t tmpfs -o size=3m none mnt && mkdir mnt/a mnt/b && exec "$@"`).
+		fails(2, "-F -b 2m --threads 2 -o mnt/a/f@mnt/b/f", "needs at least 4 MiB", "3 MiB free")
+}
+
+func TestAReplacedFileGivesItsSpaceToOthers(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	testenv.Must(t, os.Mkdir(s.path("mnt"), 0o755))
+	s = s.contained(`mount -t tmpfs -o size=8m none mnt && head -c 7m /dev/zero >mnt/f.00000001 && exec "$@"`)
+	const line = "-o mnt/f -w -F --force "
+	for more, s := range map[string]shell{" --threads 2": s, "": s.under(quickLauncher(t).Command(2)...)} {
+		equal(t, "bytes", s.ok(line + "-b 3m" + more).Phases[0].Bytes, 6*mib)
+		s.fails(2, line+"-b 5m"+more, "needs at least 3 MiB", "1 MiB free")
+		s.fails(2, line+"-b 3m -E"+more, "needs at least 3 MiB", "1 MiB free")
+	}
 }
 
 func TestAbsurdNumbersAreRefusedWithTheirLimit(t *testing.T) {

@@ -67,6 +67,17 @@ func (f FileSystem) Networked() bool {
 	return slices.Contains([]string{"nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "wekafs", "cifs", "smb3"}, f.Type)
 }
 
+// HasOneSpace reports whether all of f's directories are known to draw on the same free space.
+// Elsewhere each may have a quota of its own, which statfs then shows.
+func (f FileSystem) HasOneSpace() bool {
+	return (f.InMemory() || f.mapsExtents()) && !strings.Contains(f.Options, "prjquota") && !strings.Contains(f.Options, "prjjquota")
+}
+
+// Compresses reports whether f is known to compress, or does unless told not to.
+func (f FileSystem) Compresses() bool {
+	return f.Type == "zfs" || slices.ContainsFunc(strings.Split(f.Options, ","), func(o string) bool { return strings.HasPrefix(o, "compress") })
+}
+
 // SeeksInCache reports whether SEEK_DATA and SEEK_HOLE see f's dirty pages without writing them out.
 func (f FileSystem) SeeksInCache() bool { return f.InMemory() || f.mapsExtents() }
 

@@ -13,6 +13,22 @@ import (
 	"gdsbench/internal/testenv"
 )
 
+func TestWhatAFileSystemsFreeSpaceMeans(t *testing.T) {
+	for fs, want := range map[host.FileSystem][2]bool{
+		{Type: "ext4", Options: "rw"}:                         {true, false},
+		{Type: "xfs", Options: "rw,noquota"}:                  {true, false},
+		{Type: "xfs", Options: "rw,prjquota"}:                 {false, false},
+		{Type: "btrfs", Options: "rw,compress=zstd:3"}:        {true, true},
+		{Type: "f2fs", Options: "rw,nocompress_extension=so"}: {true, false},
+		{Type: "zfs"}:    {false, true},
+		{Type: "lustre"}: {false, false},
+	} {
+		if got := [2]bool{fs.HasOneSpace(), fs.Compresses()}; got != want {
+			t.Errorf("%+v: got %v, want %v", fs, got, want)
+		}
+	}
+}
+
 func TestHoles(t *testing.T) {
 	const mib = 1 << 20
 	for _, dir := range []string{testenv.DiskDir(t), testenv.MemoryDir(t)} {

@@ -23,6 +23,14 @@ type Pool struct {
 	Key       string // the same for all of its processes, though containers show them other directories
 }
 
+// Within names a cgroup's limit, for the end of a sentence. It is "" for the machine's memory.
+func (p Pool) Within() string {
+	if p.Cgroup == "" {
+		return ""
+	}
+	return " within the limit of " + p.Cgroup
+}
+
 // OwnMemory is the memory that this process may use.
 func OwnMemory() Memory {
 	kib := fields("/proc/meminfo")

@@ -141,6 +141,7 @@ func (t *test) inspectFiles(iteration int) error {
 	rules := target.Rules{
 		Write: t.Writes(), Existing: t.Existing, Force: t.Force, Exclusive: t.Exclusive,
 		IOR: t.IOR, Headless: t.Pattern != pattern.TypeUnique, OwnDirectory: t.UniqueDir,
+		Compressible: t.Pattern != pattern.TypeUnique && t.Pattern != pattern.TypeRandom && t.Prepare == options.PrepareNone,
 	}
 	for task := t.firstTask(); task < t.firstTask()+count; task++ {
 		spec := target.Spec{Path: t.fileName(task, iteration), Index: t.layout.FileIndex(task), Size: t.sizeNeeded(), Owner: t.FilePerTask || t.leads()}
@@ -156,11 +157,17 @@ func (t *test) inspectFiles(iteration int) error {
 			t.notices.add(onlyWrites, warnReplaced, "the file %s exists already and will be deleted", f.Path)
 		}
 	}
-	if !t.mustFit() {
+	switch {
+	case !t.mustFit():
 		return nil
+	case t.sharesSpace():
+		return lacking(target.CheckSizes(t.files.all))
 	}
 	return lacking(target.CheckSpace(t.files.all))
 }
+
+// sharesSpace reports whether other processes have files too, which may take space or give it back.
+func (t *test) sharesSpace() bool { return t.FilePerTask && t.Group.Size() > 1 }
 
 // mustFit reports whether the test is sure to fill its files.
 func (t *test) mustFit() bool {

@@ -17,7 +17,8 @@ func (t *test) prepare() error {
 		return nil
 	}
 	t.logf(1, "preparing files (%s)", t.Prepare)
-	err := t.eachOwner(t.layOut)
+	// Every old file goes before a new one takes its space.
+	err := inOrder(func() error { return t.eachOwner((*target.File).Renew) }, func() error { return t.eachOwner(t.layOut) })
 	if err != nil || t.Prepare != options.PrepareWrite {
 		return err
 	}
@@ -31,9 +32,6 @@ func (t *test) prepare() error {
 }
 
 func (t *test) layOut(f *target.File) error {
-	if err := f.Renew(); err != nil {
-		return err
-	}
 	if t.Prepare != options.PrepareNone {
 		err := f.Allocate(&t.stop)
 		switch {
@@ -79,6 +77,7 @@ func (t *test) nextFiles() error {
 	return inOrder(
 		func() error { return t.step(func() error { return t.files.close(false) }) },
 		func() error { return t.step(func() error { return t.inspectFiles(t.iteration) }) },
+		t.checkJobSpace,
 	)
 }
 

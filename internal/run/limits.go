@@ -46,35 +46,48 @@ type claim struct {
 	Needed, Has float64
 }
 
-// checkClaims adds up the claims of all processes. The first that goes beyond what there is gets the
-// error that refuse gives for its claim number i and the total.
-func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error) error {
+// excess is a claim of a rank's, and the total of all claims on the same thing.
+type excess struct {
+	Rank, Claim int
+	Total       float64
+}
+
+// firstExcess finds where the claims, in the order of the ranks, go beyond what there is. A negative
+// claim gives back, whichever rank has it.
+func firstExcess(all [][]claim, nodes []int) *excess {
 	type place struct {
 		node int
 		key  string
 	}
-	type excess struct {
-		Rank, Claim int
-		Total       float64
+	placeOf := func(rank int, c claim) place {
+		if c.Shared {
+			return place{-1, c.Key}
+		}
+		return place{nodes[rank], c.Key}
 	}
-	var first *excess
-	var where place
-	totals := map[place]float64{}
-	for rank, claims := range group.Collect(t.Group, own) {
+	totals, taken := map[place]float64{}, map[place]float64{}
+	for rank, claims := range all {
+		for _, c := range claims {
+			totals[placeOf(rank, c)] += c.Needed
+			taken[placeOf(rank, c)] += min(c.Needed, 0)
+		}
+	}
+	for rank, claims := range all {
 		for i, c := range claims {
-			p := place{key: c.Key, node: -1}
-			if !c.Shared {
-				p.node = t.placement.Nodes[rank]
-			}
-			if totals[p] += c.Needed; first == nil && totals[p] > c.Has {
-				first, where = &excess{Rank: rank, Claim: i}, p
+			p := placeOf(rank, c)
+			if taken[p] += max(c.Needed, 0); taken[p] > c.Has {
+				return &excess{rank, i, totals[p]}
 			}
 		}
 	}
-	if first != nil {
-		first.Total = totals[where]
-	}
-	if first = group.Share(t.Group, first, 0); first == nil {
+	return nil
+}
+
+// checkClaims adds up the claims of all processes. The first that goes beyond what there is gets the
+// error that refuse gives for its claim number i and the total.
+func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error) error {
+	first := group.Share(t.Group, firstExcess(group.Collect(t.Group, own), t.placement.Nodes), 0)
+	if first == nil {
 		return nil
 	}
 	return t.attempt(func() error {
@@ -87,7 +100,7 @@ func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error)
 
 // checkJobSpace is for files of several processes on one file system.
 func (t *test) checkJobSpace() error {
-	if !t.mustFit() || !t.FilePerTask || t.borrowed || t.Group.Size() == 1 {
+	if !t.mustFit() || !t.sharesSpace() || t.borrowed {
 		return nil
 	}
 	spaces := target.Spaces(t.files.all)

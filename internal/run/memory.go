@@ -51,11 +51,8 @@ func (t *test) checkHostMemory() error {
 		claims = append(claims, claim{Key: pools[i].Key, Needed: needed, Has: float64(pools[i].Available)})
 	}
 	return t.checkClaims(claims, func(i int, total float64) error {
-		largest, where := slices.MaxFunc(needs, func(a, b need) int { return cmp.Compare(a.bytes, b.bytes) }), ""
-		if pools[i].Cgroup != "" {
-			where = " within the limit of " + pools[i].Cgroup
-		}
-		return fault.New(fault.Usage, "with %s the test needs %s of host memory, and %s is available%s", largest.what, units.Bytes(total), units.Bytes(pools[i].Available), where).
+		largest := slices.MaxFunc(needs, func(a, b need) int { return cmp.Compare(a.bytes, b.bytes) })
+		return fault.New(fault.Usage, "with %s the test needs %s of host memory, and %s is available%s", largest.what, units.Bytes(total), units.Bytes(pools[i].Available), pools[i].Within()).
 			Advise("%s", largest.remedy)
 	})
 }

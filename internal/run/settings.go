@@ -46,7 +46,7 @@ func (t *test) describeStart() *results.Start {
 	s := &results.Start{Time: time.Now().UTC().Truncate(time.Second), Path: t.fileName(0, 0)}
 	var space unix.Statfs_t
 	if len(t.files.all) > 0 && unix.Statfs(t.files.all[0].Place(), &space) == nil {
-		s.Capacity, s.Used = int64(space.Blocks)*space.Bsize, int64(space.Blocks-space.Bfree)*space.Bsize
+		s.Capacity, s.Used = int64(space.Blocks)*space.Frsize, int64(space.Blocks-space.Bfree)*space.Frsize
 		s.Inodes, s.UsedInodes = int64(space.Files), int64(space.Files-space.Ffree)
 	}
 	return s

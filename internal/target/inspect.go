@@ -25,6 +25,7 @@ type Rules struct {
 	Force        bool
 	IOR          bool // any file is replaced, even an empty one, and no header may be added to it
 	Headless     bool // the pattern has no header
+	Compressible bool // the data may take far less than its size, and no blocks are reserved for it
 	OwnDirectory bool // the file's directory is made if it is missing
 	Exclusive    bool // refuse the file unless a lock shows that no other run even reads it
 }

@@ -1,9 +1,11 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -13,54 +15,79 @@ import (
 	"gdsbench/internal/units"
 )
 
-// Space is what files need of one file system, beyond what they take already.
+// Space is what files need of a file system, a quota or the memory under them, beyond what they take already.
 type Space struct {
 	Directory    string
-	Volume       string // tells file systems apart: on all hosts if Shared is set, and otherwise on one
+	Volume       string // tells spaces apart: on all hosts if Shared is set, and otherwise on one
 	Shared       bool
-	Needed, Free float64
+	Needed, Free float64 // Needed is negative if the files replace larger ones
 
-	device uint64
+	within string
 }
 
-// Spaces adds up the files that this process owns, by file system.
+// Spaces adds up the files that this process owns, by the spaces that they draw on.
 func Spaces(files []*File) (spaces []Space) {
+	type place struct {
+		device    uint64
+		directory string
+	}
+	known := map[place][]Space{}
 	for _, f := range files {
-		var place unix.Stat_t
-		if !f.Owner || f.IsDevice() || unix.Stat(f.Place(), &place) != nil {
+		var stat unix.Stat_t
+		if !f.Owner || f.IsDevice() || unix.Stat(f.Place(), &stat) != nil {
 			continue
 		}
-		i := slices.IndexFunc(spaces, func(s Space) bool { return s.device == place.Dev })
-		if i < 0 {
-			i, spaces = len(spaces), append(spaces, f.space(place.Dev))
+		p := place{stat.Dev, filepath.Dir(f.real)}
+		if f.rules.OwnDirectory {
+			p.directory = filepath.Dir(p.directory)
 		}
-		spaces[i].Needed += float64(max(f.Size-f.allocated(), 0))
+		if known[p] == nil {
+			known[p] = f.spaces(p.device, p.directory)
+		}
+		for _, s := range known[p] {
+			i := slices.IndexFunc(spaces, func(other Space) bool { return other.Volume == s.Volume })
+			if i < 0 {
+				i, spaces = len(spaces), append(spaces, s)
+			}
+			spaces[i].Needed += float64(f.growth())
+		}
 	}
 	return spaces
 }
 
-func (f *File) space(device uint64) Space {
-	s := Space{Directory: f.Directory(), Volume: fmt.Sprint(device), Free: math.MaxFloat64, device: device}
+func (f *File) growth() int64 {
+	if f.rules.Existing {
+		return max(f.Size-f.allocated(), 0)
+	}
+	return f.Size - f.allocated()
+}
+
+func (f *File) spaces(device uint64, directory string) []Space {
+	fs := host.FileSystemOf(f.Place())
+	s := Space{Directory: directory, Volume: fmt.Sprint(device), Shared: fs.Networked(), Free: math.MaxFloat64}
+	if s.Shared {
+		s.Volume = fs.Source
+	}
+	if !fs.HasOneSpace() {
+		s.Volume += " " + directory
+	}
 	var stat unix.Statfs_t
 	// Some network and FUSE file systems report no size at all.
-	if unix.Statfs(f.Place(), &stat) == nil && stat.Blocks > 0 {
+	if unix.Statfs(f.Place(), &stat) == nil && stat.Blocks > 0 && (!f.rules.Compressible || !fs.Compresses()) {
 		blocks := stat.Bavail
 		if os.Geteuid() == 0 {
 			blocks = stat.Bfree
 		}
-		s.Free = float64(blocks) * float64(stat.Bsize)
+		s.Free = float64(blocks) * float64(stat.Frsize) // Bsize is only the best size for a request
 	}
-	fs := host.FileSystemOf(f.Place())
-	if s.Shared = fs.Networked(); s.Shared {
-		// Each directory may have a quota of its own, which statfs then shows.
-		s.Volume = fs.Source + " " + s.Directory
-	}
+	spaces := []Space{s}
 	if fs.InMemory() {
-		if memory, known := host.AvailableMemory(); known {
-			s.Free = min(s.Free, float64(memory))
+		for _, pool := range host.OwnMemory().Pools {
+			spaces = append(spaces, Space{Directory: directory, Volume: "memory " + pool.Key, Free: float64(pool.Available), within: cmp.Or(pool.Within(), " in memory")})
 		}
 	}
-	return s
+	slices.SortStableFunc(spaces, func(a, b Space) int { return cmp.Compare(a.Free, b.Free) })
+	return spaces
 }
 
 // Check refuses a need that cannot be met.
@@ -68,22 +95,26 @@ func (s Space) Check() error {
 	if s.Needed <= s.Free {
 		return nil
 	}
-	return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free", units.Bytes(s.Needed), s.Directory, units.Bytes(s.Free)).
+	return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free%s", units.Bytes(s.Needed), s.Directory, units.Bytes(s.Free), s.within).
 		Advise("Lower -b, -s or the number of tasks, or bound the write with -D.")
 }
 
-// CheckSpace refuses files that cannot fit.
-func CheckSpace(files []*File) error {
+// CheckSizes refuses files that are larger than this process may write.
+func CheckSizes(files []*File) error {
 	var limit unix.Rlimit
 	for _, f := range files {
 		if !f.IsDevice() && unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(f.Size) > limit.Cur {
 			return refuse(unix.EFBIG, "%s would have %s", f.Path, units.Bytes(f.Size))
 		}
 	}
-	for _, s := range Spaces(files) {
-		if err := s.Check(); err != nil {
-			return err
-		}
-	}
 	return nil
+}
+
+// CheckSpace refuses files that cannot fit, if no other process has any beside them.
+func CheckSpace(files []*File) error {
+	err := CheckSizes(files)
+	for _, s := range Spaces(files) {
+		err = cmp.Or(err, s.Check())
+	}
+	return err
 }

@@ -27,6 +27,7 @@ const (
 	Fsync    Op = "fsync"
 	Allocate Op = "allocate"
 	Close    Op = "close"
+	Statfs   Op = "statfs" // Size is the free space
 )
 
 // Request is what the kernel asks for. It merges and splits a program's requests, and reads ahead.
@@ -90,6 +91,18 @@ func (n *node) Open(ctx context.Context, flags uint32) (fs.FileHandle, uint32, s
 func (n *node) Create(ctx context.Context, name string, flags, mode uint32, out *fuse.EntryOut) (*fs.Inode, fs.FileHandle, uint32, syscall.Errno) {
 	inode, handle, _, errno := n.LoopbackNode.Create(ctx, name, flags&^unix.O_DIRECT, mode, out)
 	return inode, n.wrap(handle, name), 0, errno
+}
+
+// Statfs gives a size for requests that differs from the unit of its counts, as virtiofs does.
+func (n *node) Statfs(ctx context.Context, out *fuse.StatfsOut) syscall.Errno {
+	if errno := n.LoopbackNode.Statfs(ctx, out); errno != 0 {
+		return errno
+	}
+	r := Request{Op: Statfs, Name: n.Path(nil), Size: int64(out.Bavail) * int64(out.Frsize), Interrupted: ctx.Done()}
+	errno := n.hook(&r)
+	free := uint64(r.Size) / uint64(out.Frsize)
+	out.Bsize, out.Bavail, out.Bfree = 1<<20, free, free
+	return errno
 }
 
 func (n *node) wrap(handle fs.FileHandle, name string) fs.FileHandle {
