@@ -123,10 +123,10 @@ func TestAReplacedFileGivesItsSpaceToOthers(t *testing.T) {
 	testenv.Must(t, os.Mkdir(s.path("mnt"), 0o755))
 	s = s.contained(`mount -t tmpfs -o size=8m none mnt && head -c 7m /dev/zero >mnt/f.00000001 && exec "$@"`)
 	const line = "-o mnt/f -w -F --force "
-	for more, s := range map[string]shell{" --threads 2": s, "": s.under(quickLauncher(t).Command(2)...)} {
-		equal(t, "bytes", s.ok(line + "-b 3m" + more).Phases[0].Bytes, 6*mib)
-		s.fails(2, line+"-b 5m"+more, "needs at least 3 MiB", "1 MiB free")
-		s.fails(2, line+"-b 3m -E"+more, "needs at least 3 MiB", "1 MiB free")
+	for more, s := range map[string]shell{"--threads 2": s, "": s.under(quickLauncher(t).Command(2)...)} {
+		equal(t, "bytes", s.ok(line + "-b 3m " + more).Phases[0].Bytes, 6*mib)
+		s.fails(2, line+"-b 5m "+more, "needs at least 3 MiB", "1 MiB free")
+		s.fails(2, line+"-b 3m -E "+more, "needs at least 3 MiB", "1 MiB free")
 	}
 }
 

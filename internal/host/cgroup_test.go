@@ -38,11 +38,11 @@ func TestTheTightestCgroupCounts(t *testing.T) {
 		"":                                            "9000, 8000 ",
 	} {
 		memory := findCgroups("memory", membership, mounts).confine(9000, 8000)
-		got := fmt.Sprint(memory.Total)
+		parts := []string{fmt.Sprint(memory.Total)}
 		for _, p := range memory.Pools {
-			got += fmt.Sprint(", ", p.Available, " ", strings.TrimPrefix(p.Cgroup, root))
+			parts = append(parts, fmt.Sprint(p.Available, " ", strings.TrimPrefix(p.Cgroup, root)))
 		}
-		if got != want {
+		if got := strings.Join(parts, ", "); got != want {
 			t.Errorf("%q: got %q, want %q", membership, got, want)
 		}
 	}
