@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -107,6 +108,30 @@ func TestDirectoriesWithQuotasDoNotAddUp(t *testing.T) {
 	for _, more := range []string{" --threads 2", " --threads 2 -u"} {
 		s.fails(2, line+more, "needs at least 4 MiB", "mnt/a, which has 3 MiB free")
 	}
+}
+
+func TestSpaceThatComesBackLateIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	// The file system looks full to so many more calls.
+	var lag atomic.Int64
+	s.faulty(func(r *faultfs.Request) syscall.Errno {
+		if r.Touches(faultfs.Write, mib-1) {
+			lag.Store(20)
+		} else if r.Op == faultfs.Statfs && lag.Add(-1) >= 0 {
+			r.Size = 0
+		}
+		return 0
+	})
+	const line = "-o mnt/f -w -b 1m "
+	for _, more := range []string{"-m -i 2", "-t 512k,1m"} {
+		lag.Store(4)
+		s.ok(line + more)
+	}
+	lag.Store(4)
+	s.under(quickLauncher(t).Command(2)...).ok(line + "-F -m -i 2")
+	lag.Store(1000)
+	s.fails(2, line, "needs at least 1 MiB", "0 B free")
 }
 
 func TestDirectoriesOfOneDiskAddUp(t *testing.T) {

@@ -157,21 +157,7 @@ func (t *test) inspectFiles(iteration int) error {
 			t.notices.add(onlyWrites, warnReplaced, "the file %s exists already and will be deleted", f.Path)
 		}
 	}
-	switch {
-	case !t.mustFit():
-		return nil
-	case t.sharesSpace():
-		return lacking(target.CheckSizes(t.files.all))
-	}
-	return lacking(target.CheckSpace(t.files.all))
-}
-
-// sharesSpace reports whether other processes have files too, which may take space or give it back.
-func (t *test) sharesSpace() bool { return t.FilePerTask && t.Group.Size() > 1 }
-
-// mustFit reports whether the test is sure to fill its files.
-func (t *test) mustFit() bool {
-	return t.Writes() && (t.Prepare != options.PrepareNone || t.Deadline == 0 && t.WearOutIterations == 0)
+	return nil
 }
 
 // sizeNeeded is 0 for a read that may well end before its file does.

@@ -77,7 +77,7 @@ func (t *test) nextFiles() error {
 	return inOrder(
 		func() error { return t.step(func() error { return t.files.close(false) }) },
 		func() error { return t.step(func() error { return t.inspectFiles(t.iteration) }) },
-		t.checkJobSpace,
+		t.checkSpace,
 	)
 }
 

@@ -9,7 +9,6 @@ import (
 	"gdsbench/internal/group"
 	"gdsbench/internal/host"
 	"gdsbench/internal/options"
-	"gdsbench/internal/target"
 	"gdsbench/internal/units"
 )
 
@@ -83,10 +82,14 @@ func firstExcess(all [][]claim, nodes []int) *excess {
 	return nil
 }
 
+func (t *test) excess(own []claim) *excess {
+	return group.Share(t.Group, firstExcess(group.Collect(t.Group, own), t.placement.Nodes), 0)
+}
+
 // checkClaims adds up the claims of all processes. The first that goes beyond what there is gets the
 // error that refuse gives for its claim number i and the total.
 func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error) error {
-	first := group.Share(t.Group, firstExcess(group.Collect(t.Group, own), t.placement.Nodes), 0)
+	first := t.excess(own)
 	if first == nil {
 		return nil
 	}
@@ -95,22 +98,6 @@ func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error)
 			return nil
 		}
 		return lacking(refuse(first.Claim, first.Total))
-	})
-}
-
-// checkJobSpace is for files of several processes on one file system.
-func (t *test) checkJobSpace() error {
-	if !t.mustFit() || !t.sharesSpace() || t.borrowed {
-		return nil
-	}
-	spaces := target.Spaces(t.files.all)
-	var claims []claim
-	for _, s := range spaces {
-		claims = append(claims, claim{Key: s.Volume, Shared: s.Shared, Needed: s.Needed, Has: s.Free})
-	}
-	return t.checkClaims(claims, func(i int, total float64) error {
-		spaces[i].Needed = total
-		return spaces[i].Check()
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"gdsbench/backend"
 	"gdsbench/internal/engine"
@@ -49,7 +50,7 @@ func (t *test) timed(access backend.Access) error {
 			verdict = cmp.Or(verdict, t.judge(m, &phase))
 		}
 	}
-	if t.phases++; measurements != nil {
+	if t.phases, t.lastPhase = t.phases+1, time.Now(); measurements != nil {
 		t.result.Summary = results.Summarise(t.result.Phases)
 		t.Save()
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"gdsbench/backend"
 	"gdsbench/internal/catalog"
@@ -40,6 +41,7 @@ type Runner struct {
 	stop      atomic.Bool
 	current   atomic.Pointer[fileSet]
 	phases    int
+	lastPhase time.Time         // when it ended
 	lender    *test             // whose files outlast it, for other tests to read
 	position  progress.Position // in a sweep
 }

@@ -25,7 +25,7 @@ func (t *test) setUp() error {
 	steps := []func() error{
 		t.loadStatus,
 		func() error { return t.attempt(t.inspectAll) },
-		t.checkJobSpace,
+		t.checkSpace,
 		func() error { return t.attempt(func() error { return lacking(t.openBackend()) }) },
 		t.checkHostMemory,
 		t.checkGPUMemory,

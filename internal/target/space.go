@@ -21,6 +21,7 @@ type Space struct {
 	Volume       string // tells spaces apart: on all hosts if Shared is set, and otherwise on one
 	Shared       bool
 	Needed, Free float64 // Needed is negative if the files replace larger ones
+	Most         float64 // that Free may become, as the blocks of removed files come back
 
 	within string
 }
@@ -64,7 +65,7 @@ func (f *File) growth() int64 {
 
 func (f *File) spaces(device uint64, directory string) []Space {
 	fs := host.FileSystemOf(f.Place())
-	s := Space{Directory: directory, Volume: fmt.Sprint(device), Shared: fs.Networked(), Free: math.MaxFloat64}
+	s := Space{Directory: directory, Volume: fmt.Sprint(device), Shared: fs.Networked(), Free: math.MaxFloat64, Most: math.MaxFloat64}
 	if s.Shared {
 		s.Volume = fs.Source
 	}
@@ -79,11 +80,15 @@ func (f *File) spaces(device uint64, directory string) []Space {
 			blocks = stat.Bfree
 		}
 		s.Free = float64(blocks) * float64(stat.Frsize) // Bsize is only the best size for a request
+		s.Most = float64(stat.Blocks) * float64(stat.Frsize)
 	}
 	spaces := []Space{s}
 	if fs.InMemory() {
 		for _, pool := range host.OwnMemory().Pools {
 			spaces = append(spaces, Space{Directory: directory, Volume: "memory " + pool.Key, Free: float64(pool.Available), within: cmp.Or(pool.Within(), " in memory")})
+		}
+		for i := range spaces {
+			spaces[i].Most = spaces[i].Free
 		}
 	}
 	slices.SortStableFunc(spaces, func(a, b Space) int { return cmp.Compare(a.Free, b.Free) })
