@@ -44,6 +44,14 @@ func (c *tally) take() map[faultfs.Op]map[string]int {
 	return seen
 }
 
+// IOR's -z needs several transfers in a block, and -F to go with -C.
+func iorRefusesOrder(line string) bool {
+	words := strings.Fields(line)
+	has := func(flag string) bool { return slices.Contains(words, flag) }
+	value := func(flag string) string { return words[slices.Index(words, flag)+1] }
+	return has("--ior") && (value("-t") == value("-b") || has("-C") && !has("-F"))
+}
+
 func TestPropertyEveryByteMovesExactlyOnce(t *testing.T) {
 	t.Parallel()
 	s, random, c := newShell(t).on(standin.NVIDIA), testenv.Random(t), new(tally)
@@ -52,6 +60,9 @@ func TestPropertyEveryByteMovesExactlyOnce(t *testing.T) {
 	for round := range 12 {
 		line, size := testenv.RandomLoad(random, sector)
 		line += testenv.Pick(random, "", "-F", "-C", "-F -C") + " " + []string{"", "--ior --odirect -l unique", "--memory gpu", "--submit kernel"}[round%4]
+		if iorRefusesOrder(line) {
+			line = strings.Replace(line, " -z ", " ", 1)
+		}
 		phases := s.ok(fmt.Sprintf("-w -r -k -o mnt/%d-f %s", round, line)).Phases
 		seen, stored := c.take(), int64(0)
 		files, _ := filepath.Glob(behind.path(fmt.Sprint(round, "-f*")))
