@@ -3,6 +3,7 @@ package dl
 import (
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"unsafe"
@@ -43,4 +44,20 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "/missing.so") || !strings.Contains(fault.Remedy(err), "OVERRIDE") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestTheCauseSurvivesABusyScheduler(t *testing.T) {
+	var all sync.WaitGroup
+	for i := range 16 {
+		all.Go(func() {
+			name := "/missing" + strings.Repeat("x", i) + ".so"
+			for range 500 {
+				if _, err := (Search{Names: []string{name}}).Open(); err == nil || !strings.Contains(err.Error(), name) {
+					t.Errorf("%s: got %v", name, err)
+					return
+				}
+			}
+		})
+	}
+	all.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"structs"
 	"unsafe"
@@ -30,6 +31,9 @@ type Library uintptr
 
 // Open loads the first candidate that works.
 func (s Search) Open() (Library, error) {
+	// dlerror belongs to the thread, and is a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	mode := purego.RTLD_NOW | purego.RTLD_LOCAL
 	if s.Global {
 		mode = purego.RTLD_NOW | purego.RTLD_GLOBAL
