@@ -10,6 +10,7 @@ import (
 
 	"gdsbench/internal/standin"
 	"gdsbench/internal/testenv"
+	"gdsbench/internal/testenv/faultfs"
 	"gdsbench/results"
 )
 
@@ -55,7 +56,9 @@ func TestGPUASurveyMeasuresEveryPath(t *testing.T) {
 		doc := s.swept(briefSurvey + ".")
 		paths := surveyed(&doc)
 		equal(t, paths, strings.HasPrefix(paths, "host host, staged staged, library ") && *doc.Survey.HostToGPU > 0, true)
-		equal(t, "skipped", fmt.Sprint(doc.Skipped), "[]")
+		for _, skipped := range doc.Skipped {
+			equal(t, fmt.Sprint(skipped), strings.Contains(skipped.Reason, "would overrun the budget"), true)
+		}
 		s.holds()
 	})
 }
@@ -88,6 +91,17 @@ func TestASurveyStaysWithinItsRoomAndCleansUp(t *testing.T) {
 	p.exits(128 + int(syscall.SIGINT))
 	equal(t, "command", parse(t, s.read("r.json")).Survey.Command, nil)
 	s.holds("r.json")
+}
+
+func TestASurveyCountsFreeSpaceInTheFileSystemsUnit(t *testing.T) {
+	s := newShell(t)
+	s.faulty(func(r *faultfs.Request) syscall.Errno {
+		if r.Op == faultfs.Statfs {
+			r.Size = mib
+		}
+		return 0
+	})
+	s.fails(2, "survey mnt", "no room")
 }
 
 func TestRanksSurveyTogether(t *testing.T) {

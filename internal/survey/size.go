@@ -76,7 +76,7 @@ func roomIn(directory string) (int64, error) {
 	var space unix.Statfs_t
 	// Some network and FUSE file systems report no size at all.
 	if unix.Statfs(directory, &space) == nil && space.Blocks > 0 {
-		free = min(free, float64(space.Bavail)*float64(space.Bsize))
+		free = min(free, float64(space.Bavail)*float64(space.Frsize))
 	}
 	if memory, known := host.AvailableMemory(); known && host.FileSystemOf(directory).InMemory() {
 		free = min(free, float64(memory)/2)
