@@ -1,6 +1,9 @@
 package results
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Extras are the less common settings, most of them IOR's. Those that are off are left out.
 // Times are seconds.
@@ -58,6 +61,24 @@ type Start struct {
 	Used       int64     `json:"used_bytes"`
 	Inodes     int64     `json:"inodes"`
 	UsedInodes int64     `json:"used_inodes"`
+}
+
+// MarshalJSON gives null for the counts that a file system did not tell, which are those of a total of 0.
+func (s Start) MarshalJSON() ([]byte, error) {
+	known := func(n, total int64) *int64 {
+		if total == 0 {
+			return nil
+		}
+		return &n
+	}
+	return json.Marshal(struct {
+		Time       time.Time `json:"time"`
+		Path       string    `json:"path"`
+		Capacity   *int64    `json:"capacity_bytes"`
+		Used       *int64    `json:"used_bytes"`
+		Inodes     *int64    `json:"inodes"`
+		UsedInodes *int64    `json:"used_inodes"`
+	}{s.Time, s.Path, known(s.Capacity, s.Capacity), known(s.Used, s.Capacity), known(s.Inodes, s.Inodes), known(s.UsedInodes, s.Inodes)})
 }
 
 // Stonewall is how far a phase had got when all its tasks had stopped at the deadline, before wear-out.
