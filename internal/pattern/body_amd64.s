@@ -25,6 +25,15 @@ GLOBL rotate16<>(SB), RODATA|NOPTR, $16
 
 #define XOR3 $0x96
 
+#define FILL_AVX2(at) \
+	WORDS_AVX2(at, Y2, Y3) \
+	VMOVDQU Y2, at(DI)(AX*1)
+
+#define CHECK_AVX2(at, wrong) \
+	WORDS_AVX2(at, Y2, Y3)     \
+	VPXOR at(DI)(AX*1), Y2, Y2 \
+	VPOR  Y2, wrong, wrong
+
 // func fillAVX2(dst *[4096]byte, key uint64)
 TEXT ·fillAVX2(SB), NOSPLIT, $0-16
 	MOVQ           dst+0(FP), DI
@@ -32,18 +41,18 @@ TEXT ·fillAVX2(SB), NOSPLIT, $0-16
 	VBROADCASTI128 rotate16<>(SB), Y1
 	MOVQ           ·salts(SB), SI
 	XORL           AX, AX
-	JMP            upper
+	JMP            body
 
-line:
-	WORDS_AVX2(0, Y2, Y3)
-	VMOVDQU Y2, (DI)(AX*1)
+lines:
+	FILL_AVX2(0)
 
-upper:
-	WORDS_AVX2(32, Y4, Y5)
-	VMOVDQU Y4, 32(DI)(AX*1)
-	ADDQ    $64, AX
-	CMPQ    AX, $4096
-	JB      line
+body:
+	FILL_AVX2(32)
+	FILL_AVX2(64)
+	FILL_AVX2(96)
+	ADDQ $128, AX
+	CMPQ AX, $4096
+	JB   lines
 	VZEROUPPER
 	RET
 
@@ -54,21 +63,21 @@ TEXT ·matchesAVX2(SB), NOSPLIT, $0-17
 	VBROADCASTI128 rotate16<>(SB), Y1
 	MOVQ           ·salts(SB), SI
 	VPXOR          Y6, Y6, Y6
+	VPXOR          Y7, Y7, Y7
 	XORL           AX, AX
-	JMP            upper
+	JMP            body
 
-line:
-	WORDS_AVX2(0, Y2, Y3)
-	VPXOR (DI)(AX*1), Y2, Y2
-	VPOR  Y2, Y6, Y6
+lines:
+	CHECK_AVX2(0, Y6)
 
-upper:
-	WORDS_AVX2(32, Y4, Y5)
-	VPXOR  32(DI)(AX*1), Y4, Y4
-	VPOR   Y4, Y6, Y6
-	ADDQ   $64, AX
+body:
+	CHECK_AVX2(32, Y7)
+	CHECK_AVX2(64, Y6)
+	CHECK_AVX2(96, Y7)
+	ADDQ   $128, AX
 	CMPQ   AX, $4096
-	JB     line
+	JB     lines
+	VPOR   Y7, Y6, Y6
 	VPTEST Y6, Y6
 	SETEQ  ret+16(FP)
 	VZEROUPPER
