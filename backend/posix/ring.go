@@ -94,7 +94,7 @@ func (q *ringQueue) Open(file backend.File) error {
 	}
 	// A device sees nothing of a call's requests until all are prepared, and would idle behind many.
 	if q.ring.Chunk = 0; file.Direct {
-		q.ring.Chunk = 4
+		q.ring.Chunk = 2
 	}
 	if err := q.ring.SetFile(q.FD); err != nil {
 		return errors.Join(fmt.Errorf("cannot register %s with io_uring: %w", file.Path, err), q.File.CloseFile())

@@ -83,11 +83,14 @@ func (r *Ring) Push(e Entry) {
 
 // Enter hands the kernel what was pushed, and with wait set sleeps until there is an event.
 // It may return early, and makes no system call if there is nothing to do.
+//
+// The calls bypass Go's scheduler, whose monitor and hand-overs cost a tenth of a fast disk's IOPS.
+// A waiting thread therefore holds one of GOMAXPROCS, and would hold up a garbage collection.
 func (r *Ring) Enter(wait bool) error {
 	r.cqHead.Store(r.popped)
 	r.sqTail.Store(r.pushed)
 	for n := r.pushed - r.sqHead.Load(); r.Chunk > 0 && n > r.Chunk; n -= r.Chunk {
-		_, _, _ = unix.Syscall6(unix.SYS_IO_URING_ENTER, uintptr(r.fd), uintptr(r.Chunk), 0, 0, 0, 0) // an error recurs below
+		_, _, _ = unix.RawSyscall6(unix.SYS_IO_URING_ENTER, uintptr(r.fd), uintptr(r.Chunk), 0, 0, 0, 0) // an error recurs below
 	}
 	pending := r.pushed - r.sqHead.Load()
 	var awaited uintptr
@@ -97,7 +100,7 @@ func (r *Ring) Enter(wait bool) error {
 	if pending == 0 && awaited == 0 && r.sqFlags.Load()&sqTaskrun == 0 {
 		return nil
 	}
-	_, _, errno := unix.Syscall6(unix.SYS_IO_URING_ENTER, uintptr(r.fd), uintptr(pending), awaited, enterGetEvents, 0, 0)
+	_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, uintptr(r.fd), uintptr(pending), awaited, enterGetEvents, 0, 0)
 	if errno != 0 && errno != unix.EINTR && errno != unix.EAGAIN {
 		return errno
 	}
