@@ -4,6 +4,8 @@ package group
 import (
 	"encoding/json"
 	"fmt"
+	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"gdsbench/internal/fault"
@@ -73,12 +75,28 @@ func Share[T any](g Group, value T, root int) T {
 
 // Collect gives rank 0 the value of every process, and the others nil.
 func Collect[T any](g Group, value T) []T {
-	var values []T
-	for _, data := range g.Gather(encode(value)) {
-		values = append(values, decode[T](data))
+	parts := g.Gather(encode(value))
+	if parts == nil {
+		return nil
 	}
+	values := make([]T, len(parts))
+	// Decoding is most of what rank 0 does in a large job.
+	workers := min(runtime.GOMAXPROCS(0), 1+len(parts)/partsForAWorker)
+	decodeShare := func(worker int) {
+		for i := len(parts) * worker / workers; i < len(parts)*(worker+1)/workers; i++ {
+			values[i] = decode[T](parts[i])
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { decodeShare(worker) })
+	}
+	decodeShare(0)
+	others.Wait()
 	return values
 }
+
+const partsForAWorker = 1024
 
 // Largest gives every process the largest of their values.
 func Largest(g Group, value int64) int64 {
