@@ -82,14 +82,13 @@ func firstExcess(all [][]claim, nodes []int) *excess {
 	return nil
 }
 
+// excess adds up the claims of all processes, and is nil if they fit.
 func (t *test) excess(own []claim) *excess {
 	return group.Share(t.Group, firstExcess(group.Collect(t.Group, own), t.placement.Nodes), 0)
 }
 
-// checkClaims adds up the claims of all processes. The first that goes beyond what there is gets the
-// error that refuse gives for its claim number i and the total.
-func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error) error {
-	first := t.excess(own)
+// refuse gives the process with an excess the error for its claim number i and the total.
+func (t *test) refuse(first *excess, refusal func(i int, total float64) error) error {
 	if first == nil {
 		return nil
 	}
@@ -97,7 +96,7 @@ func (t *test) checkClaims(own []claim, refuse func(i int, total float64) error)
 		if first.Rank != t.Group.Rank() {
 			return nil
 		}
-		return lacking(refuse(first.Claim, first.Total))
+		return lacking(refusal(first.Claim, first.Total))
 	})
 }
 
@@ -115,7 +114,7 @@ func (t *test) checkGPUMemory() error {
 		}
 		claims = append(claims, c)
 	}
-	return t.checkClaims(claims, func(i int, total float64) error {
+	return t.refuse(t.excess(claims), func(i int, total float64) error {
 		return fault.New(fault.Usage, "the buffers need %s, more than the %s of GPU %d", units.Bytes(total), units.Bytes(claims[i].Has), t.gpuOf(t.firstTask()+i)).
 			Advise(lowerBuffers)
 	})

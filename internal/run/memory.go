@@ -50,7 +50,7 @@ func (t *test) checkHostMemory() error {
 	for i := 0; i < len(pools) && needed > 0; i++ {
 		claims = append(claims, claim{Key: pools[i].Key, Needed: needed, Has: float64(pools[i].Available)})
 	}
-	return t.checkClaims(claims, func(i int, total float64) error {
+	return t.refuse(t.excess(claims), func(i int, total float64) error {
 		largest := slices.MaxFunc(needs, func(a, b need) int { return cmp.Compare(a.bytes, b.bytes) })
 		return fault.New(fault.Usage, "with %s the test needs %s of host memory, and %s is available%s", largest.what, units.Bytes(total), units.Bytes(pools[i].Available), pools[i].Within()).
 			Advise("%s", largest.remedy)

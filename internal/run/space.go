@@ -13,25 +13,26 @@ func (t *test) mustFit() bool {
 	return t.Writes() && (t.Prepare != options.PrepareNone || t.Deadline == 0 && t.WearOutIterations == 0)
 }
 
-// checkSpace refuses files that cannot fit.
+// checkSpace refuses files that cannot fit, after giving space that is lacking some time to come back.
 func (t *test) checkSpace() error {
 	if !t.mustFit() || t.borrowed {
 		return nil
-	}
-	if err := t.awaitSpace(); err != nil {
-		return err
-	}
-	if !t.FilePerTask || t.Group.Size() == 1 {
-		return t.attempt(func() error { return lacking(target.CheckSpace(t.files.all)) })
 	}
 	if err := t.attempt(func() error { return lacking(target.CheckSizes(t.files.all)) }); err != nil {
 		return err
 	}
 	spaces := target.Spaces(t.files.all)
-	return t.checkClaims(claimsOn(spaces, freeNow), func(i int, total float64) error {
-		spaces[i].Needed = total
-		return spaces[i].Check()
-	})
+	first := t.excess(claimsOn(spaces, freeNow))
+	if first != nil && t.excess(claimsOn(spaces, freeAtMost)) == nil {
+		for naps := group.Largest(t.Group, int64(t.patienceForSpace()/spaceNap)); naps > 0 && first != nil; naps-- {
+			if err := t.step(func() error { time.Sleep(spaceNap); return nil }); err != nil {
+				return err
+			}
+			spaces = target.Spaces(t.files.all)
+			first = t.excess(claimsOn(spaces, freeNow))
+		}
+	}
+	return t.refuse(first, func(i int, total float64) error { return spaces[i].Refusal(total) })
 }
 
 func freeNow(s target.Space) float64    { return s.Free }
@@ -51,22 +52,9 @@ const (
 	ownPatience   = 30 * time.Second // for this run's, from the end of its last phase
 )
 
-// awaitSpace gives space that is lacking some time to come back.
-func (t *test) awaitSpace() error {
-	lacks := func(free func(target.Space) float64) bool {
-		return t.excess(claimsOn(target.Spaces(t.files.all), free)) != nil
+func (t *test) patienceForSpace() time.Duration {
+	if t.Keep || t.Existing || t.phases == 0 {
+		return spacePatience
 	}
-	if !lacks(freeNow) || lacks(freeAtMost) {
-		return nil
-	}
-	patience := spacePatience
-	if !t.Keep && !t.Existing && t.phases > 0 {
-		patience = max(patience, ownPatience-time.Since(t.lastPhase))
-	}
-	for naps := group.Largest(t.Group, int64(patience/spaceNap)); naps > 0 && lacks(freeNow); naps-- {
-		if err := t.step(func() error { time.Sleep(spaceNap); return nil }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return max(spacePatience, ownPatience-time.Since(t.lastPhase))
 }

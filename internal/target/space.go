@@ -95,12 +95,9 @@ func (f *File) spaces(device uint64, directory string) []Space {
 	return spaces
 }
 
-// Check refuses a need that cannot be met.
-func (s Space) Check() error {
-	if s.Needed <= s.Free {
-		return nil
-	}
-	return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free%s", units.Bytes(s.Needed), s.Directory, units.Bytes(s.Free), s.within).
+// Refusal is the error for a need beyond what is free.
+func (s Space) Refusal(needed float64) error {
+	return fault.New(fault.Usage, "the test needs at least %s in %s, which has %s free%s", units.Bytes(needed), s.Directory, units.Bytes(s.Free), s.within).
 		Advise("Lower -b, -s or the number of tasks, or bound the write with -D.")
 }
 
@@ -113,13 +110,4 @@ func CheckSizes(files []*File) error {
 		}
 	}
 	return nil
-}
-
-// CheckSpace refuses files that cannot fit, if no other process has any beside them.
-func CheckSpace(files []*File) error {
-	err := CheckSizes(files)
-	for _, s := range Spaces(files) {
-		err = cmp.Or(err, s.Check())
-	}
-	return err
 }
