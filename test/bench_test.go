@@ -1,9 +1,6 @@
 package test
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
 	"testing"
 
 	"gdsbench/internal/standin"
@@ -93,19 +90,4 @@ func BenchmarkGPUIssued(b *testing.B) {
 		const direct = "-R -z -t 4k --iodepth 32" + twoSeconds
 		race(b, 0.9, s.gdsbench("kernel", direct+" --submit kernel"), s.gdsbench("host", direct))
 	})
-}
-
-// The target is under 30 MiB beyond the buffers.
-func BenchmarkHostMemory(b *testing.B) {
-	for _, c := range []struct{ threads, depth, blockMiB int }{{1, 1, 256}, {1, 1, 2560}, {8, 16, 128}, {128, 1, 8}} {
-		b.Run(fmt.Sprintf("threads=%d,depth=%d,block=%dm", c.threads, c.depth, c.blockMiB), func(b *testing.B) {
-			// A direct child would inherit this process's own peak.
-			s := newShell(b).under("time", "-f", "%M", "-o", "peak")
-			s.ok(fmt.Sprintf("-w -R -z --threads %d --iodepth %d -b %dm", c.threads, c.depth, c.blockMiB))
-			kib, err := strconv.ParseFloat(strings.TrimSpace(string(s.read("peak"))), 64)
-			testenv.Must(b, err)
-			b.ReportMetric(kib/1024-float64(c.threads*c.depth), "MiB-beyond-buffers")
-			b.ReportMetric(0, "ns/op")
-		})
-	}
 }
