@@ -110,7 +110,7 @@ $(SDK):
 	$(CONDA_FORGE) $(SDK_PACKAGES)
 
 # A folder that tests a real GPU on a machine without Go: copy it there and run its `run`.
-GPU_TESTS = backend backend/posix kernels internal/gpuengine internal/payload test
+GPU_TESTS = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func TestGPU[A-Z]' backend gpuruntime internal kernels test)))
 
 gpu-check:
 	rm -rf build/gpu-check
