@@ -145,7 +145,7 @@ type Backend interface {
 	// Runtime is the GPU runtime that the backend is tied to, or nil if it takes any.
 	Runtime() *gpuruntime.Runtime
 	Libraries() []Library
-	// NewQueue runs on the task's thread. gpu may be nil for host memory if Runtime is nil.
+	// NewQueue runs on the task's thread, where it may block signals. gpu may be nil for host memory if Runtime is nil.
 	NewQueue(config Config, gpu *gpuruntime.Context) (Queue, error)
 	// Watch is called before a phase, and its result after it, both while no request is in flight.
 	Watch(Config) Observer

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -86,6 +87,45 @@ func TestASignalEndsEveryStep(t *testing.T) {
 			})
 		}
 	}
+}
+
+// batching starts a long write in batches, in whose waits the tasks spend most of their time.
+func batching(t *testing.T, m standin.Machine) *process {
+	s := newShell(t).on(m).with("STANDIN_BATCH_WAIT_MS=20")
+	p := s.start("--gpuDirect -w -t 64k -b 1m --iodepth 4 --threads 2 --duration 1h --json -")
+	s.untilWriting()
+	return p
+}
+
+func TestGPUBatchesOutliveSignalsToAnyThread(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		p := batching(t, m)
+		pid := p.cmd.Process.Pid
+		for range 20 {
+			threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+			testenv.Must(t, err)
+			for _, thread := range threads {
+				id, _ := strconv.Atoi(thread.Name())
+				for _, sig := range []syscall.Signal{syscall.SIGWINCH, syscall.SIGCHLD, syscall.SIGUSR1, syscall.SIGURG} {
+					_ = syscall.Tgkill(pid, id, sig) // the thread may have ended
+				}
+			}
+			time.Sleep(5 * time.Millisecond)
+		}
+		testenv.Must(t, p.cmd.Process.Signal(syscall.SIGINT))
+		equal(t, "statuses", statuses(p.exits(130).document()), "interrupted: interrupted")
+	})
+}
+
+func TestABatchThatASuspensionBrokeDoesNotBlameTheStorage(t *testing.T) {
+	p := batching(t, standin.NVIDIA)
+	for range 5 {
+		for _, sig := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT} {
+			testenv.Must(t, p.cmd.Process.Signal(sig))
+			time.Sleep(30 * time.Millisecond)
+		}
+	}
+	p.exits(1, "a signal interrupted the wait for a batch", "Do not suspend")
 }
 
 func TestASecondSignalExitsThoughAFileSystemHangs(t *testing.T) {

@@ -34,6 +34,9 @@ func (t *Thread) Call(f Func, args ...uintptr) uintptr {
 	return result
 }
 
+// ClearErrno precedes a call that may fail without setting it.
+func (t *Thread) ClearErrno() { *t.errno = 0 }
+
 // Errno is C's errno after the last call; purego does not report it on Linux.
 func (t *Thread) Errno() syscall.Errno { return syscall.Errno(*t.errno) }
 

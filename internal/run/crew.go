@@ -51,7 +51,7 @@ func newCrew(first, size int) crew {
 		go func() {
 			// Never unlocked: the thread, with its affinity and context, ends with the task.
 			runtime.LockOSThread()
-			host.RefusePreemptionSignal()
+			host.RefuseSignals()
 			for work := range c[i].work {
 				work()
 			}

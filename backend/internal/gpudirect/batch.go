@@ -11,6 +11,8 @@ import (
 	"gdsbench/backend/internal/fifo"
 	"gdsbench/internal/clock"
 	"gdsbench/internal/dl"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/host"
 )
 
 const (
@@ -52,6 +54,7 @@ func batchShape(depth int) (batches, size int) {
 }
 
 func newBatchQueue(d *deep, depth int) (backend.Queue, error) {
+	host.RefuseSignals()
 	batches, size := batchShape(depth)
 	q := &batchQueue{deep: d, waiting: fifo.New(len(d.slots)), events: make([]IOEvent, size)}
 	for range batches {
@@ -120,8 +123,13 @@ func (q *batchQueue) collect(b *batch, patient bool) error {
 	if q.count, q.timeout.Nsec = uint32(b.inFlight), 0; patient {
 		least, q.timeout.Nsec = 1, pollNanosecs
 	}
+	q.thread.ClearErrno()
 	status := Status(q.thread.Call(q.library.Async.BatchStatus, b.handle, least,
 		uintptr(unsafe.Pointer(&q.count)), uintptr(unsafe.Pointer(&q.events[0])), uintptr(unsafe.Pointer(&q.timeout))))
+	if status.Code() != 0 && q.thread.Errno() == syscall.EINTR {
+		return fault.New(fault.Failure, "a signal interrupted the wait for a batch, which %s cannot take up again (error %d)", q.library.Title, status.Code()).
+			Advise("Do not suspend or trace a job that uses batches, or use --submit stream.")
+	}
 	if err := q.library.check(status, "cannot get a batch's status", q.Path); err != nil {
 		return err
 	}
