@@ -75,34 +75,66 @@ DEVICE int io_serving(IoQueue *q) {
   return warp_first(lane_index() == 0 && load(&q->left) < q->setup.teams && !io_halted(q));
 }
 
-// io_publish turns posted slots into entries, in the order of their tickets and a warp's worth at a time.
-DEVICE void io_publish(IoQueue *q) {
+// On a busy link a fence for the host, or a load from it, takes tens of microseconds. So the two warps
+// that serve the ring share each of those among this many requests for each lane.
+#define IO_ROWS 4
+
+// io_write_entries writes those of a warp's worth of tickets that are ready, up to the first that is not.
+DEVICE u32 io_write_entries(IoQueue *q, u64 first) {
   const IoSetup *s = &q->setup;
+  u64 ticket = first + lane_index(), ready = load_acquire(&q->ready[ticket % IO_MAX_SLOTS]);
+  u64 missing = warp_ballot(ready / IO_MAX_SLOTS != ticket + 1);
+  u32 count = missing ? (u32)__builtin_ctzll(missing) : warp_size();
+  if (lane_index() < count) {
+    u32 index = ready % IO_MAX_SLOTS;
+    IoSlot *slot = &q->slots[index];
+    Pair *entry = &s->entries[4 * ((s->position + ticket) & s->entry_mask)];
+    entry[0] = (Pair){s->headers[load(&slot->reads)], load(&slot->offset)};
+    entry[1] = (Pair){s->address + index * s->stride, s->size};
+    entry[2] = (Pair){index, index / (u32)s->slots_per_buffer};
+    store(&slot->posted, ticks());
+  }
+  return count;
+}
+
+// io_publish turns posted slots into entries, in the order of their tickets.
+DEVICE void io_publish(IoQueue *q) {
   for (u64 done = 0;;) {
-    u64 ticket = done + lane_index(), ready = load(&q->ready[ticket % IO_MAX_SLOTS]);
-    u64 missing = warp_ballot(ready / IO_MAX_SLOTS != ticket + 1);
-    u32 count = missing ? (u32)__builtin_ctzll(missing) : warp_size();
+    u32 count = 0;
+    for (u32 row = 0; row < IO_ROWS && count == row * warp_size(); row++) {
+      count += io_write_entries(q, done + count);
+    }
     if (count == 0) {
       if (!io_serving(q)) {
         return;
       }
       continue;
     }
-    if (lane_index() < count) {
-      fence_device();
-      u32 index = ready % IO_MAX_SLOTS;
-      IoSlot *slot = &q->slots[index];
-      Pair *entry = &s->entries[4 * ((s->position + ticket) & s->entry_mask)];
-      entry[0] = (Pair){s->headers[load(&slot->reads)], load(&slot->offset)};
-      entry[1] = (Pair){s->address + index * s->stride, s->size};
-      entry[2] = (Pair){index, index / (u32)s->slots_per_buffer};
-      fence_system();
-      store(&slot->posted, ticks());
-      fence_device();
-    }
     warp_sync();
     if (done += count, lane_index() == 0) {
-      store(s->entry_tail, (u32)(s->position + done));
+      fence_system();
+      store(q->setup.entry_tail, (u32)(q->setup.position + done));
+    }
+  }
+}
+
+// io_return_slots reads all `count` events before it hands on any: a slot's next event may take the place of another's.
+DEVICE void io_return_slots(IoQueue *q, u32 head, u32 count) {
+  const IoSetup *s = &q->setup;
+  Pair events[IO_ROWS];
+  UNROLL for (u32 row = 0, i = lane_index(); row < IO_ROWS; row++, i += warp_size()) {
+    events[row] = i < count ? load_fresh(&s->events[(head + i) & s->event_mask]) : (Pair){0, 0};
+  }
+  UNROLL for (u32 row = 0, i = lane_index(); row < IO_ROWS; row++, i += warp_size()) {
+    if (i < count) {
+      store(&q->slots[events[row][0] % IO_MAX_SLOTS].result, (long long)(int)events[row][1]);
+    }
+  }
+  warp_sync();
+  fence_device();
+  UNROLL for (u32 row = 0, i = lane_index(); row < IO_ROWS; row++, i += warp_size()) {
+    if (i < count) {
+      store(&q->slots[events[row][0] % IO_MAX_SLOTS].state, (u64)SLOT_RETURNED);
     }
   }
 }
@@ -111,23 +143,16 @@ DEVICE void io_publish(IoQueue *q) {
 DEVICE void io_collect(IoQueue *q) {
   const IoSetup *s = &q->setup;
   for (u32 head = s->position;;) {
-    u32 count = warp_first(lane_index() == 0 ? load(s->event_tail) : 0) - head;
+    u32 count = warp_first(lane_index() == 0 ? load_acquire(s->event_tail) : 0) - head;
     if (count == 0) {
       if (!io_serving(q)) {
         return;
       }
       continue;
     }
-    count = count < warp_size() ? count : warp_size();
-    if (lane_index() < count) {
-      fence_system();
-      Pair event = load_fresh(&s->events[(head + lane_index()) & s->event_mask]);
-      IoSlot *slot = &q->slots[event[0] % IO_MAX_SLOTS];
-      store(&slot->result, (long long)(int)event[1]);
-      fence_device();
-      store(&slot->state, (u64)SLOT_RETURNED);
-    }
+    count = count < IO_ROWS * warp_size() ? count : IO_ROWS * warp_size();
     warp_sync();
+    io_return_slots(q, head, count);
     if (head += count, lane_index() == 0) {
       store(s->event_head, head);
     }

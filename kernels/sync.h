@@ -6,6 +6,7 @@ typedef u64 Pair __attribute__((vector_size(16), may_alias)); // the widest acce
 
 // load and store are for words that another thread, or the host, may use at the same time.
 #define load(word) __atomic_load_n(word, __ATOMIC_RELAXED)
+#define load_acquire(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
 #define store(word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
 
 // All lanes of a warp make the warp_ calls together, and all threads of a group group_sync.
