@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"os"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -49,7 +50,10 @@ func NewPolled(depth int) (*Ring, error) {
 		unix.Munmap(mapping)
 		return nil, errno
 	}
-	return &Ring{fd: int(fd), rings: mapping, sqFlags: (*atomic.Uint32)(unsafe.Pointer(&memory[first+int(p.sq.flags)])), shared: Shared{
+	word := func(offset uint32) *atomic.Uint32 {
+		return (*atomic.Uint32)(unsafe.Pointer(&memory[first+int(offset)]))
+	}
+	return &Ring{fd: int(fd), rings: mapping, sqFlags: word(p.sq.flags), sqTail: word(p.sq.tail), cqTail: word(p.cq.tail), shared: Shared{
 		Memory: memory, Events: first + int(p.cq.events), EntryMask: p.sqEntries - 1, EventMask: p.cqEntries - 1,
 		EntryTail: first + int(p.sq.tail), EventHead: first + int(p.cq.head), EventTail: first + int(p.cq.tail),
 	}}, nil
@@ -67,4 +71,25 @@ func (r *Ring) Wake() error {
 		return errno
 	}
 	return nil
+}
+
+// watchPoller precedes the closing of the ring, and gives a function that waits for the poller's end.
+// Linux ends it some time later, and until then it spins into whatever is measured next. The ring's
+// registered file is released just after, which a pipe can tell.
+func (r *Ring) watchPoller() (wait func()) {
+	const untilAsleep = pollerIdle * time.Millisecond
+	if r.sqTail.Load() != r.cqTail.Load() {
+		return func() {} // requests were abandoned, so the run is over and the ring may never end
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return func() { time.Sleep(untilAsleep) }
+	}
+	defer writer.Close()
+	_ = r.SetFile(int(writer.Fd())) // fails only if set-up did, before anything woke the poller
+	return func() {
+		_ = reader.SetReadDeadline(time.Now().Add(untilAsleep))
+		_, _ = reader.Read(make([]byte, 1))
+		reader.Close()
+	}
 }

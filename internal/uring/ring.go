@@ -158,9 +158,12 @@ func (r *Ring) SetFile(fd int) error {
 	return r.register(registerFilesUpdate, unsafe.Pointer(&filesUpdate{fds: &fds}), 1)
 }
 
-// Close releases the ring.
+// Close releases the ring, and waits for the end of its poller if it has one.
 func (r *Ring) Close() error {
 	var err error
+	if r.shared.Memory != nil {
+		defer r.watchPoller()()
+	}
 	if r.hasBuffers {
 		// Left to the closing of the ring, the locked memory would come back only some time later.
 		err = r.register(unregisterBuffers, nil, 0)

@@ -1,0 +1,46 @@
+package uring
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"gdsbench/internal/testenv"
+)
+
+// pollers counts the process's polling threads that have not begun to exit.
+func pollers(t *testing.T) (count int) {
+	t.Helper()
+	const flagsField, exiting = 8, 4
+	threads, err := filepath.Glob("/proc/self/task/*/stat")
+	testenv.Must(t, err)
+	for _, thread := range threads {
+		stat, _ := os.ReadFile(thread) // the thread may have ended
+		if fields := strings.Fields(string(stat)); len(fields) > flagsField && strings.HasPrefix(fields[1], "(iou-sqp-") {
+			if flags, _ := strconv.Atoi(fields[flagsField]); flags&exiting == 0 {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// A poller that lingered would spin into the next test, and count in its CPU time.
+func TestThePollerEndsWithItsRing(t *testing.T) {
+	ring, err := NewPolled(8)
+	if err != nil {
+		testenv.Missing(t, "polled io_uring")
+	}
+	testenv.Must(t, ring.ReserveFile())
+	for pollers(t) == 0 { // until it has run and named itself
+		time.Sleep(time.Millisecond)
+	}
+	testenv.Must(t, ring.Wake())
+	testenv.Must(t, ring.Close())
+	if left := pollers(t); left != 0 {
+		t.Errorf("%d pollers are left", left)
+	}
+}
