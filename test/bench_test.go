@@ -81,7 +81,7 @@ func BenchmarkGPUIssued(b *testing.B) {
 		race(b, 6, s.gdsbench("kernel", checked+cached+" -t 4k --iodepth 128"), s.gdsio(4, 4, "4K"), s.gdsio(4, 8, "4K"), s.gdsio(4, 16, "4K"))
 	})
 	b.Run("4k-most", func(b *testing.B) {
-		race(b, 0, s.gdsbench("kernel", checked+cached+" -t 4k --iodepth 128 -b 72m --threads 14"), pinnedCopies(b))
+		race(b, 0, s.gdsbench("kernel", checked+cached+" -t 4k --iodepth 160 -b 72m --threads 14"), pinnedCopies(b))
 	})
 	b.Run("64k", func(b *testing.B) {
 		race(b, 0.9, s.gdsbench("kernel", checked+cached+" -t 64k --iodepth 32"), pinnedCopies(b))

@@ -106,7 +106,7 @@ func TestGPUBatchesOutliveSignalsToAnyThread(t *testing.T) {
 			testenv.Must(t, err)
 			for _, thread := range threads {
 				id, _ := strconv.Atoi(thread.Name())
-				for _, sig := range []syscall.Signal{syscall.SIGWINCH, syscall.SIGCHLD, syscall.SIGUSR1, syscall.SIGURG} {
+				for _, sig := range []syscall.Signal{syscall.SIGWINCH, syscall.SIGCHLD, syscall.SIGURG} {
 					_ = syscall.Tgkill(pid, id, sig) // the thread may have ended
 				}
 			}

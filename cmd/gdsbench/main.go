@@ -3,8 +3,12 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"gdsbench/internal/cli"
 )
+
+// Linux sends a signal to the first thread if it can, so that one must not become a task's.
+func init() { runtime.LockOSThread() }
 
 func main() { os.Exit(cli.Main(os.Args, cli.ClaimStdout(), os.Stderr)) }
