@@ -59,6 +59,8 @@ type Config struct {
 	StagingDepth int // further slots, for data on its way to or from the GPU
 	Spare        int // further slots, which are filled or checked while the others are in flight
 
+	// Peers is how many such queues the process has at once, since they share a library's limits. 0 is 1.
+	Peers int
 	// Batched is the most requests that all queues of the process will have in a library's batches
 	// together, in this test or a later one. A library that needs to know is told when it starts.
 	Batched int

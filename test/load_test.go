@@ -118,3 +118,20 @@ func TestBatchesGoAboveTheLibrarysLimit(t *testing.T) {
 	read := newShell(t).on(standin.AMD).ok("-a hipfile -w -R -z -t 4k -b 8m --iodepth 300").Phases[1]
 	equal(t, fmt.Sprint("depth ", *read.Depth), read.VerifiedBytes == 8*mib && *read.Depth > 1, true)
 }
+
+func TestGPUTasksShareTheLibrarysBatches(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		// Each combination needs all of the 256, so the one before must have given them back.
+		doc := newShell(t).on(m).start("--gpuDirect --gpus 0 -w -R -z -t 4k -b 1m --threads 16 --iodepth 16,32,160 --json -").exits(0).document()
+		equal(t, "combinations", len(doc.Tests), 3)
+		for _, test := range doc.Tests {
+			equal(t, test.Options, test.Phases[1].VerifiedBytes, 16*mib)
+		}
+	})
+}
+
+func TestTooManyBatchesNameTheLimit(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA)
+	s.fails(1, "-a cufile -t 4k -b 8k --threads 257 --iodepth 2", "error 5039", "256 batches")
+	s.holds()
+}

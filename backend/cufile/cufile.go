@@ -54,7 +54,7 @@ func bind(b *dl.Binder) gpudirect.Calls {
 }
 
 var codes = map[gpudirect.Code]gpudirect.Meaning{
-	5039: {Text: "a batch could not be set up", Cause: gpudirect.OutOfResources},
+	5039: {Text: "a batch could not be set up", Cause: "A process may have 256 batches of 128 requests, and a machine the AIO events of fs.aio-max-nr. Lower --threads or --iodepth."},
 	5040: {Text: "a batch could not be queued", Cause: gpudirect.OutOfResources},
 	5041: {Text: "a batch's status could not be read", Cause: gpudirect.OutOfResources},
 	5042: {Text: "a batch could not be cancelled", Cause: gpudirect.OutOfResources},

@@ -17,6 +17,20 @@ func (f Func) Call(args ...uintptr) uintptr {
 	return result
 }
 
+// CallTogether calls f once with each argument, and waits for all. The calls are on threads of C's
+// own, since a limit on threads would end a Go program; here it only makes them take turns.
+func (f Func) CallTogether(arguments []uintptr) {
+	create, join := Process.Lookup("pthread_create"), Process.Lookup("pthread_join")
+	for _, argument := range arguments {
+		var thread uintptr
+		if int32(create.Call(uintptr(unsafe.Pointer(&thread)), 0, f.addr, argument)) != 0 {
+			f.Call(argument)
+			continue
+		}
+		defer join.Call(thread, 0)
+	}
+}
+
 // Thread makes calls without allocating. It belongs to one goroutine that is locked to its thread.
 type Thread struct {
 	args  [12]uintptr

@@ -31,6 +31,23 @@ func TestCallsAndErrno(t *testing.T) {
 	}
 }
 
+func TestCallsTogetherHaveAllEnded(t *testing.T) {
+	var ends [2]int
+	if err := syscall.Pipe2(ends[:], syscall.O_NONBLOCK); err != nil {
+		t.Fatal(err)
+	}
+	defer syscall.Close(ends[0])
+	writers := []uintptr{uintptr(ends[1])}
+	for range 20 {
+		fd, _ := syscall.Dup(ends[1])
+		writers = append(writers, uintptr(fd))
+	}
+	libc(t).Lookup("close").CallTogether(writers)
+	if n, err := syscall.Read(ends[0], make([]byte, 1)); n != 0 || err != nil {
+		t.Errorf("a writer is still open: got %d, %v", n, err)
+	}
+}
+
 func TestWhatIsMissingIsNamed(t *testing.T) {
 	binder := Binder{Library: libc(t)}
 	for _, name := range []string{"strlen", "no1", "no2", "no3", "no4"} {

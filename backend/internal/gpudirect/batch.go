@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxBatches    = 64
+	maxBatches    = 64  // of a queue, which polls them all
+	processLimit  = 256 // cuFile's, on batches
 	maxBatchSize  = 128 // both libraries' limit
 	pollNanosecs  = 20_000
 	batchFinished = EventInvalid | EventCancelled | EventComplete | EventTimeout | EventFailed
@@ -45,17 +46,18 @@ type batch struct {
 
 // batchShape gives each request a batch of its own if it can. Larger batches are half empty on
 // average, and so have room for twice the depth.
-func batchShape(depth int) (batches, size int) {
-	if depth <= maxBatches {
+func batchShape(depth, peers int) (batches, size int) {
+	most := min(maxBatches, max(processLimit/max(peers, 1), 1))
+	if depth <= most {
 		return depth, 1
 	}
-	size = min((2*depth+maxBatches-1)/maxBatches, maxBatchSize)
-	return (2*depth + size - 1) / size, size
+	size = min((2*depth+most-1)/most, maxBatchSize)
+	return max(min((2*depth+size-1)/size, most), (depth+size-1)/size), size
 }
 
-func newBatchQueue(d *deep, depth int) (backend.Queue, error) {
+func newBatchQueue(d *deep, config backend.Config) (backend.Queue, error) {
 	host.RefuseSignals()
-	batches, size := batchShape(depth)
+	batches, size := batchShape(config.Depth, config.Peers)
 	q := &batchQueue{deep: d, waiting: fifo.New(len(d.slots)), events: make([]IOEvent, size)}
 	for range batches {
 		b := batch{params: make([]IOParams, size)}
@@ -159,9 +161,12 @@ func (q *batchQueue) eventError(event IOEvent) error {
 }
 
 func (q *batchQueue) Close() error {
+	var handles []uintptr
 	for _, b := range q.batches {
-		q.library.Async.BatchDestroy.Call(b.handle)
+		handles = append(handles, b.handle)
 	}
+	// cuFile waits a tenth of a second for Linux to free each batch's AIO contexts.
+	q.library.Async.BatchDestroy.CallTogether(handles)
 	return q.queue.Close()
 }
 

@@ -27,7 +27,7 @@ func newDeepQueue(q *queue, config backend.Config) (backend.Queue, error) {
 	slots := q.Buffers().Slots
 	d := &deep{queue: q, once: config.SingleAttempt, slots: make([]deepRequest, slots), finished: make([]backend.Completion, 0, slots)}
 	if config.Submit == backend.Queued {
-		return newBatchQueue(d, config.Depth)
+		return newBatchQueue(d, config)
 	}
 	return newStreamQueue(d, config.Depth)
 }

@@ -167,11 +167,21 @@ struct params { int mode; char *base; off_t offset, within; size_t size; int *ha
 struct batch_event { void *cookie; int status; ssize_t result; };
 struct batch { unsigned capacity, pending; struct params params[128]; };
 
+static _Atomic int batches;
+
 status API(BatchIOSetUp)(struct batch **b, unsigned capacity) {
-  return capacity < 1 || capacity > 128 ? STATUS(5022) : (*b = calloc(1, sizeof **b), (*b)->capacity = capacity, STATUS(0));
+  if (capacity < 1 || capacity > 128) return STATUS(5022);
+  if (++batches > 256) {
+    batches--;
+    return STATUS(5039);
+  }
+  return *b = calloc(1, sizeof **b), (*b)->capacity = capacity, STATUS(0);
 }
 
-void API(BatchIODestroy)(struct batch *b) { free(b); }
+void API(BatchIODestroy)(struct batch *b) {
+  batches--;
+  free(b);
+}
 
 status API(BatchIOSubmit)(struct batch *b, unsigned n, struct params *params, unsigned flags) {
   if (b->pending || n > b->capacity) return STATUS(5037);
