@@ -118,6 +118,16 @@ func TestAFullDiskFailsCleanly(t *testing.T) {
 	}
 }
 
+func TestGPUAFullDiskIsNamedOnEveryPath(t *testing.T) {
+	standin.Each(t, func(t *testing.T, m standin.Machine) {
+		s := newShell(t).on(m).with("CUFILE_EXPERIMENTAL_FS=tmpfs", "CUFILE_FORCE_COMPAT_MODE=true", "HIPFILE_FORCE_COMPAT_MODE=true").mounted("tmpfs", "size=4m")
+		for _, line := range []string{"--gpuDirect", "--gpuDirect --iodepth 4", "--gpuDirect --submit stream", "--gpuDirect --submit kernel", "--submit kernel", "--memory gpu"} {
+			s.fails(1, "-o mnt/f -w -t 64k -b 8m -D 60 --odirect=false "+line, "cannot write 64 KiB at offset", "no space left on device", "is full")
+			equal(t, "files left", string(s.read("left")), "")
+		}
+	})
+}
+
 func TestResultsGoThroughLinksAndToDevices(t *testing.T) {
 	s := newShell(t)
 	testenv.Must(t, os.Symlink("real.json", s.path("link.json")))

@@ -137,6 +137,9 @@ func TestFailedRunsGetTheSameDiagnoses(t *testing.T) {
 	if said := fault.Describe(Explain(fault.New(fault.Failure, "refused").Advise(obstacle), doc)); strings.Count(said, obstacle) != 1 {
 		t.Errorf("said twice: %s", said)
 	}
+	for _, cause := range []string{"the file ends there", "input/output error, with no space left on device"} {
+		contains(t, fault.Describe(Explain(errors.New("rank 1: "+cause), doc))+"$", cause+"$")
+	}
 	for api, err := range map[string]error{"cufile": fault.New(fault.Usage, "bad"), "posix": errors.New("failed"), "hipfile": nil} {
 		if doc.Tests[0].Settings.API = api; Explain(err, doc) != err { //nolint:errorlint // it must be that very error
 			t.Errorf("%s: %v was changed", api, err)

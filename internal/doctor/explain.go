@@ -3,7 +3,9 @@ package doctor
 import (
 	"slices"
 	"strings"
+	"syscall"
 
+	"gdsbench/backend"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/diagnosis"
 	"gdsbench/internal/fault"
@@ -19,6 +21,10 @@ func Explain(err error, doc *results.Document) error {
 	if status := fault.StatusOf(err); status != fault.Failure && status != fault.CheckUnmet {
 		return err
 	}
+	// Another rank's error arrives as text.
+	if slices.ContainsFunc(plainCauses, func(cause error) bool { return strings.Contains(err.Error(), cause.Error()) }) {
+		return err
+	}
 	for i := range slices.Backward(doc.Tests) {
 		if s := &doc.Tests[i].Settings; s.API != "" && options.API(s.API).GPUDirect() {
 			path, _, _ := strings.Cut(s.File, "@")
@@ -27,6 +33,9 @@ func Explain(err error, doc *results.Document) error {
 	}
 	return err
 }
+
+// plainCauses would fail a direct path just as well.
+var plainCauses = []error{backend.ErrEndOfFile, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EROFS, syscall.EINTR}
 
 // vendorOf goes by the runtime, since hipFile has a build for NVIDIA.
 func vendorOf(doc *results.Document, api options.API) gpuruntime.Vendor {

@@ -129,7 +129,7 @@ func (q *batchQueue) collect(b *batch, patient bool) error {
 	status := Status(q.thread.Call(q.library.Async.BatchStatus, b.handle, least,
 		uintptr(unsafe.Pointer(&q.count)), uintptr(unsafe.Pointer(&q.events[0])), uintptr(unsafe.Pointer(&q.timeout))))
 	if status.Code() != 0 && q.thread.Errno() == syscall.EINTR {
-		return fault.New(fault.Failure, "a signal interrupted the wait for a batch, which %s cannot take up again (error %d)", q.library.Title, status.Code()).
+		return fault.New(fault.Failure, "a signal interrupted the wait for a batch, which %s cannot take up again (error %d: %w)", q.library.Title, status.Code(), syscall.EINTR).
 			Advise("Do not suspend or trace a job that uses batches, or use --submit stream.")
 	}
 	if err := q.library.check(status, "cannot get a batch's status", q.Path); err != nil {

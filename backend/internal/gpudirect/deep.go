@@ -58,7 +58,9 @@ func (d *deep) rest(r *deepRequest) (base uintptr, size, fileOffset, bufferOffse
 // advance takes the outcome of a call, and reports whether the request needs another.
 func (d *deep) advance(r *deepRequest, moved int, err error) (again bool) {
 	switch r.done += moved; {
-	case err != nil, r.done == d.Buffers().Size:
+	case err != nil:
+		err = d.clarify(r.Access, err)
+	case r.done == d.Buffers().Size:
 	case moved == 0:
 		err = backend.Stalled(r.Access)
 	case d.once:

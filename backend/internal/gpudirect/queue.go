@@ -4,11 +4,15 @@ import (
 	"errors"
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"gdsbench/backend"
 	"gdsbench/backend/internal/blocking"
 	"gdsbench/backend/internal/osfile"
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/dl"
+	"gdsbench/internal/fault"
+	"gdsbench/internal/units"
 )
 
 // queue makes one Read or Write call for each request.
@@ -87,9 +91,22 @@ func (q *queue) transfer(r backend.Request, done int) (int, error) {
 	base, offset := q.locate(r.Slot, done)
 	moved := int(q.thread.Call(call, q.handle, base, uintptr(q.Buffers().Size-done), uintptr(r.Offset)+uintptr(done), uintptr(offset)))
 	if moved < 0 {
-		return 0, q.library.transferError(moved, q.thread.Errno(), q.Path)
+		return 0, q.clarify(r.Access, q.library.transferError(moved, q.thread.Errno(), q.Path))
 	}
 	return moved, nil
+}
+
+// clarify names a full file system, which cuFile reports as an I/O error, and a stream as no cause at all.
+func (q *queue) clarify(access backend.Access, err error) error {
+	errno, specific := errors.AsType[unix.Errno](err)
+	if access != backend.Write || specific && errno != unix.EIO || fault.StatusOf(err) != fault.Failure {
+		return err
+	}
+	var space unix.Statfs_t
+	if unix.Fstatfs(q.FD, &space) != nil || space.Blocks == 0 || int64(space.Bavail)*space.Frsize >= min(int64(q.Buffers().Size), units.MiB) {
+		return err
+	}
+	return fault.New(fault.Failure, "%w, with %w", err, unix.ENOSPC).Advise("%s", fault.Remedy(unix.ENOSPC))
 }
 
 func (q *queue) CloseFile() error {

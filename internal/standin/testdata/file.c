@@ -101,7 +101,7 @@ static ssize_t move(bool writing, int fd, void *bytes, size_t size, off_t offset
   void *aligned;
   if (posix_memalign(&aligned, 4096, size)) return -1;
   ssize_t moved = writing ? pwrite(fd, memcpy(aligned, bytes, size), size, offset) : pread(fd, aligned, size, offset);
-  int failure = errno;
+  int failure = errno == ENOSPC && !IS_HIP ? EIO : errno; // as cuFile does
   if (!writing && moved > 0) memcpy(bytes, aligned, moved);
   free(aligned);
   return errno = failure, moved;
