@@ -19,6 +19,7 @@ const (
 	maxBatches    = 64  // of a queue, which polls them all
 	processLimit  = 256 // cuFile's, on batches
 	maxBatchSize  = 128 // both libraries' limit
+	handful       = 8   // requests that are collected, and if small submitted, at a time
 	pollNanosecs  = 20_000
 	batchFinished = EventInvalid | EventCancelled | EventComplete | EventTimeout | EventFailed
 )
@@ -31,7 +32,7 @@ type batchQueue struct {
 	*deep
 	batches []batch
 	waiting fifo.Slots
-	turn    int // the batch to wait for next
+	turn    int // the batch that was asked last
 
 	events  []IOEvent
 	count   uint32
@@ -44,20 +45,23 @@ type batch struct {
 	inFlight int
 }
 
-// batchShape gives each request a batch of its own if it can. Larger batches are half empty on
-// average, and so have room for twice the depth.
-func batchShape(depth, peers int) (batches, size int) {
-	most := min(maxBatches, max(processLimit/max(peers, 1), 1))
+// batchShape has a free batch for each request if it can, and lets small requests that wait together
+// share one. With fewer, batches are half empty on average, and so have room for twice the depth.
+func batchShape(config backend.Config) (batches, size int) {
+	depth, most, least := config.Depth, min(maxBatches, max(processLimit/max(config.Peers, 1), 1)), 1
+	if config.TransferSize <= backend.SmallTransfer {
+		least = min(handful, depth)
+	}
 	if depth <= most {
-		return depth, 1
+		return depth, least
 	}
 	size = min((2*depth+most-1)/most, maxBatchSize)
-	return max(min((2*depth+size-1)/size, most), (depth+size-1)/size), size
+	return max(min((2*depth+size-1)/size, most), (depth+size-1)/size), max(size, least)
 }
 
 func newBatchQueue(d *deep, config backend.Config) (backend.Queue, error) {
 	host.RefuseSignals()
-	batches, size := batchShape(config.Depth, config.Peers)
+	batches, size := batchShape(config)
 	q := &batchQueue{deep: d, waiting: fifo.New(len(d.slots)), events: make([]IOEvent, size)}
 	for range batches {
 		b := batch{params: make([]IOParams, size)}
@@ -83,19 +87,27 @@ func (q *batchQueue) Reap(wait bool) ([]backend.Completion, error) {
 		for i := range q.batches {
 			q.fill(&q.batches[i])
 		}
-		// No call waits for any of several batches, so they take short turns at being waited for.
-		for patient, i := !first, 0; i < len(q.batches); i++ {
-			q.turn = (q.turn + 1) % len(q.batches)
-			if b := &q.batches[q.turn]; b.inFlight > 0 {
-				if err := q.collect(b, patient); err != nil {
-					return nil, err
-				}
-				patient = false
-			}
+		if err := q.poll(!first); err != nil {
+			return nil, err
 		}
-		q.turn++
 	}
 	return q.finished, nil
+}
+
+// poll asks the batches in turn, and stops at a handful of requests, whose successors storage would otherwise wait for.
+// No call waits for any of several batches, so they take short turns at being waited for.
+func (q *batchQueue) poll(patient bool) error {
+	for range q.batches {
+		q.turn = (q.turn + 1) % len(q.batches)
+		if b := &q.batches[q.turn]; b.inFlight > 0 {
+			if err := q.collect(b, patient); err != nil || len(q.finished) >= handful {
+				return err
+			}
+			patient = false
+		}
+	}
+	q.turn++
+	return nil
 }
 
 func (q *batchQueue) fill(b *batch) {
