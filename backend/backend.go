@@ -98,7 +98,7 @@ type Completion struct {
 	Slot int
 	Err  error
 	// Latency, if set, replaces the time from Submit to Reap. A queue that pipelines requests sets it
-	// to leave out the time that one spent parked behind another.
+	// to leave out the time that one spent parked behind another. Under a rate limit that time counts as lateness.
 	Latency time.Duration
 }
 

@@ -92,6 +92,20 @@ func TestKeepsTheQueueFullAndFinishes(t *testing.T) {
 	}
 }
 
+func TestUnderARateTheTimeParkedInAQueueIsLatencyButNotDepth(t *testing.T) {
+	const parked = 20 * time.Millisecond
+	q, j := &scripted{}, job(1, backend.Read)
+	q.outcome = func(backend.Request) backend.Completion {
+		time.Sleep(parked)
+		return backend.Completion{Latency: 77}
+	}
+	j.Interval, j.FirstDue = 1, clock.Now()
+	e, err := run(q, j, new(atomic.Bool))
+	if latency := time.Duration(e.Samples.Latency[backend.Read].Max); err != nil || latency < parked || e.Samples.Busy != 77 {
+		t.Errorf("%v; latency %v, busy %v", err, latency, e.Samples.Busy)
+	}
+}
+
 func TestADeadlineLeavesAWholePrefixAndSyncsIt(t *testing.T) {
 	q, j := &scripted{}, job(100, backend.Write)
 	j.Deadline = 1

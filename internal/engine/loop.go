@@ -166,6 +166,8 @@ func (e *Engine) retire(completions []backend.Completion, now time.Duration) {
 		started, latency, err := f.Started, c.Latency, c.Err
 		if latency == 0 {
 			latency = now - started
+		} else if e.job.Interval > 0 {
+			f.Late += max(now-started-latency, 0) // a request that was due and parked is late
 		}
 		if e.job.SyncEach && f.Access == backend.Write && err == nil {
 			before := clock.Now()
