@@ -82,10 +82,11 @@ DEVICE int io_serving(IoQueue *q) {
 // io_write_entries writes those of a warp's worth of tickets that are ready, up to the first that is not.
 DEVICE u32 io_write_entries(IoQueue *q, u64 first) {
   const IoSetup *s = &q->setup;
-  u64 ticket = first + lane_index(), ready = load_acquire(&q->ready[ticket % IO_MAX_SLOTS]);
+  u64 ticket = first + lane_index(), ready = load_news(&q->ready[ticket % IO_MAX_SLOTS]);
   u64 missing = warp_ballot(ready / IO_MAX_SLOTS != ticket + 1);
   u32 count = missing ? (u32)__builtin_ctzll(missing) : warp_size();
   if (lane_index() < count) {
+    accept_news();
     u32 index = ready % IO_MAX_SLOTS;
     IoSlot *slot = &q->slots[index];
     Pair *entry = &s->entries[4 * ((s->position + ticket) & s->entry_mask)];
@@ -143,7 +144,7 @@ DEVICE void io_return_slots(IoQueue *q, u32 head, u32 count) {
 DEVICE void io_collect(IoQueue *q) {
   const IoSetup *s = &q->setup;
   for (u32 head = s->position;;) {
-    u32 count = warp_first(lane_index() == 0 ? load_acquire(s->event_tail) : 0) - head;
+    u32 count = warp_first(lane_index() == 0 ? load_news(s->event_tail) : 0) - head;
     if (count == 0) {
       if (!io_serving(q)) {
         return;
@@ -151,6 +152,7 @@ DEVICE void io_collect(IoQueue *q) {
       continue;
     }
     count = count < IO_ROWS * warp_size() ? count : IO_ROWS * warp_size();
+    accept_news();
     warp_sync();
     io_return_slots(q, head, count);
     if (head += count, lane_index() == 0) {

@@ -6,8 +6,17 @@ typedef u64 Pair __attribute__((vector_size(16), may_alias)); // the widest acce
 
 // load and store are for words that another thread, or the host, may use at the same time.
 #define load(word) __atomic_load_n(word, __ATOMIC_RELAXED)
-#define load_acquire(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
 #define store(word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
+
+// load_news and, once it has found some, accept_news make an acquiring load. NVIDIA's fences take long, and
+// AMD's acquiring loads empty the caches.
+#if defined(__AMDGCN__)
+#define load_news(word) load(word)
+DEVICE void accept_news(void) { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
+#else
+#define load_news(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
+DEVICE void accept_news(void) {}
+#endif
 
 // All lanes of a warp make the warp_ calls together, and all threads of a group group_sync.
 // load_fresh reads what the host has written, past the GPU's caches. ticks has a rate of its own.
