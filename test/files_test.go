@@ -128,6 +128,11 @@ func TestGPUAFullDiskIsNamedOnEveryPath(t *testing.T) {
 	})
 }
 
+func TestAFullDiskIsNotBlamedForTheGPU(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_RESULT=-5011", "STANDIN_AFTER=3").mounted("tmpfs", "size=4m")
+	s.fails(1, "-a cufile -o mnt/f -w -b 4m --odirect=false", "(the GPU driver failed)\n  Check the GPU's health")
+}
+
 func TestResultsGoThroughLinksAndToDevices(t *testing.T) {
 	s := newShell(t)
 	testenv.Must(t, os.Symlink("real.json", s.path("link.json")))

@@ -36,7 +36,7 @@ func TestCallsTogetherHaveAllEnded(t *testing.T) {
 	if err := syscall.Pipe2(ends[:], syscall.O_NONBLOCK); err != nil {
 		t.Fatal(err)
 	}
-	defer syscall.Close(ends[0])
+	defer func() { _ = syscall.Close(ends[0]) }()
 	writers := []uintptr{uintptr(ends[1])}
 	for range 20 {
 		fd, _ := syscall.Dup(ends[1])

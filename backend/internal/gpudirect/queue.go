@@ -98,15 +98,15 @@ func (q *queue) transfer(r backend.Request, done int) (int, error) {
 
 // clarify names a full file system, which cuFile reports as an I/O error, and a stream as no cause at all.
 func (q *queue) clarify(access backend.Access, err error) error {
-	errno, specific := errors.AsType[unix.Errno](err)
-	if access != backend.Write || specific && errno != unix.EIO || fault.StatusOf(err) != fault.Failure {
+	if access != backend.Write || !errors.Is(err, unix.EIO) && !errors.Is(err, errStreamIO) {
 		return err
 	}
 	var space unix.Statfs_t
 	if unix.Fstatfs(q.FD, &space) != nil || space.Blocks == 0 || int64(space.Bavail)*space.Frsize >= min(int64(q.Buffers().Size), units.MiB) {
 		return err
 	}
-	return fault.New(fault.Failure, "%w, with %w", err, unix.ENOSPC).Advise("%s", fault.Remedy(unix.ENOSPC))
+	return fault.New(fault.Failure, "%w, with %w", err, unix.ENOSPC).
+		Advise("%s If that is not the cause: %s", fault.Remedy(unix.ENOSPC), fault.Remedy(err))
 }
 
 func (q *queue) CloseFile() error {
