@@ -131,11 +131,11 @@ func TestAProxyPassesOnTheLibrarysPathAndErrors(t *testing.T) {
 }
 
 func TestARequestThatNeverReturnsEndsTheRun(t *testing.T) {
-	// Two transfers rehearse, and four are the write.
-	for _, line := range []string{"", "--iodepth 2", "--submit kernel"} {
+	// The rehearsal writes and reads --iodepth transfers, and four are the write.
+	for line, before := range map[string]string{"": "6", "--iodepth 2": "8", "--submit kernel": "6"} {
 		t.Run(line, func(t *testing.T) {
 			t.Parallel()
-			s := newShell(t).on(standin.NVIDIA).with("STANDIN_HANG=1", "STANDIN_AFTER=6")
+			s := newShell(t).on(standin.NVIDIA).with("STANDIN_HANG=1", "STANDIN_AFTER="+before)
 			s.fails(1, "-a cufile -t 4k -b 16k --odirect=false --stall-timeout 2 --json r.json "+line, "task 0: cufile: cannot read 4 KiB at offset 0 of testFile", "not returned after 2s")
 			doc := parse(t, s.read("r.json"))
 			equal(t, line, fmt.Sprint(doc.Status, doc.Tests[0].Phases[0].Status), fmt.Sprint(results.Failed, results.OK))

@@ -9,7 +9,7 @@ import (
 	"gdsbench/internal/workload"
 )
 
-// rehearse has every task move one transfer through a vendor's library. A refusal then comes before
+// rehearse has every task fill its queue once through a vendor's library. A refusal then comes before
 // any test file is replaced, and what the library sets up on first use stays out of the timing.
 func (t *test) rehearse() error {
 	if !t.API.GPUDirect() {
@@ -45,10 +45,8 @@ func (t *test) tryOnce(k *task, path string, access backend.Access) error {
 		return t.label(err)
 	}
 	file := backend.File{Path: path, Writable: access == backend.Write, Direct: t.ODirect}
-	job := engine.Job{File: file, Sequence: one.Sequence(0, access)}
-	if t.Submit == backend.Kernel {
-		// Once a kernel is resident, a batch that sets itself up on first use could wait for it to end.
-		job.Limit, job.RepeatUntil = int64(t.IODepth), engine.Unlimited
-	}
+	// cuFile allocates a bounce buffer when it first has so many requests at once. That takes milliseconds,
+	// and beside a resident kernel could wait for it to end.
+	job := engine.Job{File: file, Sequence: one.Sequence(0, access), Limit: int64(t.IODepth), RepeatUntil: engine.Unlimited}
 	return t.label(cmp.Or(refusedFile(k.engine.Open(job)), refusedTransfer(k.engine.Move(engine.Unlimited)), k.engine.Sync(), k.engine.Close()))
 }
