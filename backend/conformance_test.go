@@ -317,10 +317,11 @@ func testEndOfFile(t *testing.T, s subject) {
 }
 
 func testFailure(t *testing.T, s subject) {
-	r := s.rig(t, 4096, true, noise(4096))
+	const size = 2 * backend.SmallTransfer // smaller requests may share a batch, which a library refuses as a whole
+	r := s.rig(t, size, true, noise(size))
 	outcomes := r.all(func(slot int) (int, backend.Access) {
 		if slot == 0 {
-			return 1<<63 - 4096, backend.Write
+			return 1<<63 - size, backend.Write
 		}
 		return 0, backend.Read
 	})

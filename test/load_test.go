@@ -135,3 +135,8 @@ func TestTooManyBatchesNameTheLimit(t *testing.T) {
 	s.fails(1, "-a cufile -t 4k -b 8k --threads 257 --iodepth 2", "error 5039", "256 batches")
 	s.holds()
 }
+
+func TestARefusedBatchDoesNotBlameOneRequest(t *testing.T) {
+	s := newShell(t).on(standin.NVIDIA).with("STANDIN_FAIL_BATCH=5040")
+	s.fails(1, "-a cufile -t 4k -b 64k --iodepth 4", "its batch was refused: error 5040", "any of its 4 requests")
+}

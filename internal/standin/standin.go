@@ -10,7 +10,7 @@
 //	STANDIN_SHORT                   the most bytes that one call moves
 //	STANDIN_SLOW_GPU                the device whose transfers are slow
 //	STANDIN_BATCH_WAIT_MS           how long a call for a batch's status waits, open to signals
-//	STANDIN_FAIL_OPEN, ..._HANDLE, ..._BUFFER  the error of that call
+//	STANDIN_FAIL_OPEN, ..._HANDLE, ..._BUFFER, ..._BATCH  the error of that call
 //	STANDIN_AFTER                   how many transfers go well before the following apply
 //	STANDIN_RESULT, STANDIN_ERRNO   what a transfer returns
 //	STANDIN_DROP, STANDIN_HANG      a transfer claims success and moves nothing, or never returns

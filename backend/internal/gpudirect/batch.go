@@ -125,6 +125,10 @@ func (q *batchQueue) fill(b *batch) {
 	}
 	status := Status(q.thread.Call(q.library.Async.BatchSubmit, b.handle, uintptr(b.inFlight), uintptr(unsafe.Pointer(&b.params[0])), 0))
 	if err := q.library.check(status, "its batch was refused", q.Path); err != nil {
+		if b.inFlight > 1 {
+			// Some may have been started, so they cannot be tried again one by one.
+			err = fmt.Errorf("%w; any of its %d requests may be the cause", err, b.inFlight)
+		}
 		for _, p := range b.params[:b.inFlight] {
 			q.advance(&q.slots[p.Cookie-1], 0, err)
 		}

@@ -185,6 +185,7 @@ void API(BatchIODestroy)(struct batch *b) {
 
 status API(BatchIOSubmit)(struct batch *b, unsigned n, struct params *params, unsigned flags) {
   if (b->pending || n > b->capacity) return STATUS(5037);
+  if (setting("STANDIN_FAIL_BATCH", 0)) return STATUS(setting("STANDIN_FAIL_BATCH", 0));
   memcpy(b->params, params, n * sizeof *params);
   return b->pending = n, STATUS(flags || params->mode != 1 ? 5022 : 0);
 }
