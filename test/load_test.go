@@ -132,7 +132,7 @@ func TestGPUTasksShareTheLibrarysBatches(t *testing.T) {
 
 func TestTooManyBatchesNameTheLimit(t *testing.T) {
 	s := newShell(t).on(standin.NVIDIA)
-	s.fails(1, "-a cufile -t 4k -b 8k --threads 257 --iodepth 2", "error 5039", "256 batches")
+	s.fails(1, "-a cufile -t 4k -b 8k --threads 9 --iodepth 4096", "error 5039", "256 batches")
 	s.holds()
 }
 
