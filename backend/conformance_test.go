@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -317,11 +318,14 @@ func testEndOfFile(t *testing.T, s subject) {
 }
 
 func testFailure(t *testing.T, s subject) {
-	const size = 2 * backend.SmallTransfer // smaller requests may share a batch, which a library refuses as a whole
+	size := 4096
+	if s.config.Submit == backend.Queued && s.paths[0] == backend.PathBounce {
+		size = 2 * backend.SmallTransfer // smaller requests may share a batch, which a library refuses as a whole
+	}
 	r := s.rig(t, size, true, noise(size))
 	outcomes := r.all(func(slot int) (int, backend.Access) {
 		if slot == 0 {
-			return 1<<63 - size, backend.Write
+			return math.MaxInt - (size - 1), backend.Write
 		}
 		return 0, backend.Read
 	})
