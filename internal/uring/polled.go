@@ -3,7 +3,6 @@ package uring
 import (
 	"math/bits"
 	"os"
-	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -50,9 +49,7 @@ func NewPolled(depth int) (*Ring, error) {
 		unix.Munmap(mapping)
 		return nil, errno
 	}
-	word := func(offset uint32) *atomic.Uint32 {
-		return (*atomic.Uint32)(unsafe.Pointer(&memory[first+int(offset)]))
-	}
+	word := wordsOf(memory[first:])
 	return &Ring{fd: int(fd), rings: mapping, sqFlags: word(p.sq.flags), sqTail: word(p.sq.tail), cqTail: word(p.cq.tail), shared: Shared{
 		Memory: memory, Events: first + int(p.cq.events), EntryMask: p.sqEntries - 1, EventMask: p.cqEntries - 1,
 		EntryTail: first + int(p.sq.tail), EventHead: first + int(p.cq.head), EventTail: first + int(p.cq.tail),

@@ -60,7 +60,7 @@ func (r *Ring) mapQueues(p *params) (err error) {
 	if r.sqeMap, err = r.mmap(offsetEntries, p.sqEntries*uint32(unsafe.Sizeof(Entry{}))); err != nil {
 		return err
 	}
-	word := func(offset uint32) *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointer(&r.rings[offset])) }
+	word := wordsOf(r.rings)
 	r.sqHead, r.sqTail, r.sqFlags = word(p.sq.head), word(p.sq.tail), word(p.sq.flags)
 	r.cqHead, r.cqTail = word(p.cq.head), word(p.cq.tail)
 	r.entries = unsafe.Slice((*Entry)(unsafe.Pointer(&r.sqeMap[0])), p.sqEntries)
@@ -69,6 +69,11 @@ func (r *Ring) mapQueues(p *params) (err error) {
 		word(p.sq.array + 4*i).Store(i)
 	}
 	return nil
+}
+
+// wordsOf finds the words that the kernel shares, by their offsets in memory.
+func wordsOf(memory []byte) func(offset uint32) *atomic.Uint32 {
+	return func(offset uint32) *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointer(&memory[offset])) }
 }
 
 func (r *Ring) mmap(offset int64, size uint32) ([]byte, error) {
