@@ -73,10 +73,8 @@ func roomIn(directory string) (int64, error) {
 		return 0, fault.New(fault.Usage, "cannot survey %s: %w", directory, err).Advise(remedy)
 	}
 	free := float64(math.MaxInt64 / 2)
-	var space unix.Statfs_t
-	// Some network and FUSE file systems report no size at all.
-	if unix.Statfs(directory, &space) == nil && space.Blocks > 0 {
-		free = min(free, float64(space.Bavail)*float64(space.Frsize))
+	if c, known := host.CapacityOf(directory); known {
+		free = min(free, c.Available)
 	}
 	if memory, known := host.AvailableMemory(); known && host.FileSystemOf(directory).InMemory() {
 		free = min(free, float64(memory)/2)

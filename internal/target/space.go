@@ -72,15 +72,10 @@ func (f *File) spaces(device uint64, directory string) []Space {
 	if !fs.HasOneSpace() {
 		s.Volume += " " + directory
 	}
-	var stat unix.Statfs_t
-	// Some network and FUSE file systems report no size at all.
-	if unix.Statfs(f.Place(), &stat) == nil && stat.Blocks > 0 && (!f.rules.Compressible || !fs.Compresses()) {
-		blocks := stat.Bavail
-		if os.Geteuid() == 0 {
-			blocks = stat.Bfree
+	if c, known := host.CapacityOf(f.Place()); known && (!f.rules.Compressible || !fs.Compresses()) {
+		if s.Free, s.Most = c.Available, c.Total; os.Geteuid() == 0 {
+			s.Free = c.Free
 		}
-		s.Free = float64(blocks) * float64(stat.Frsize) // Bsize is only the best size for a request
-		s.Most = float64(stat.Blocks) * float64(stat.Frsize)
 	}
 	spaces := []Space{s}
 	if fs.InMemory() {

@@ -12,6 +12,7 @@ import (
 	"gdsbench/gpuruntime"
 	"gdsbench/internal/dl"
 	"gdsbench/internal/fault"
+	"gdsbench/internal/host"
 	"gdsbench/internal/units"
 )
 
@@ -101,8 +102,7 @@ func (q *queue) clarify(access backend.Access, err error) error {
 	if access != backend.Write || !errors.Is(err, unix.EIO) && !errors.Is(err, errStreamIO) {
 		return err
 	}
-	var space unix.Statfs_t
-	if unix.Fstatfs(q.FD, &space) != nil || space.Blocks == 0 || int64(space.Bavail)*space.Frsize >= min(int64(q.Buffers().Size), units.MiB) {
+	if c, known := host.CapacityOfOpen(q.FD); !known || c.Available >= float64(min(q.Buffers().Size, units.MiB)) {
 		return err
 	}
 	return fault.New(fault.Failure, "%w, with %w", err, unix.ENOSPC).
