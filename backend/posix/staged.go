@@ -59,6 +59,12 @@ func newStagedQueue(storage backend.Queue, depth int) (backend.Queue, error) {
 	return q, nil
 }
 
+// OneByOne implements the engine's Frugal. A read from memory slows down with each large buffer that
+// passes through the processor's cache, and two are enough while the copies keep up.
+func (q *stagedQueue) OneByOne() bool {
+	return q.depth == 1 && q.Buffers().Size > backend.SmallTransfer
+}
+
 func (q *stagedQueue) Submit(requests []backend.Request) error {
 	now := clock.Now()
 	for _, r := range requests {

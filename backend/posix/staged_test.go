@@ -7,6 +7,7 @@ import (
 	"gdsbench/backend"
 	"gdsbench/backend/internal/blocking"
 	"gdsbench/internal/clock"
+	"gdsbench/internal/engine"
 	"gdsbench/internal/standin"
 	"gdsbench/internal/testenv"
 )
@@ -46,4 +47,23 @@ func TestGPUStagedLatencyLeavesOutTheWaitForATurn(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Small transfers must gather, and a storage queue must be kept full.
+func TestOnlyLargeBlockingReadsComeOneByOne(t *testing.T) {
+	gpu := standin.Bind(t, standin.NVIDIA.Enter(t))
+	for _, c := range []struct {
+		size, depth int
+		want        bool
+	}{{1 << 20, 1, true}, {1 << 20, 2, false}, {backend.SmallTransfer, 1, false}} {
+		config := backend.Config{Memory: backend.GPUMemory, TransferSize: c.size, Depth: c.depth, StagingDepth: 2}
+		buffers, err := backend.NewBuffers(config, gpu, true)
+		testenv.Must(t, err)
+		q, err := newStagedQueue(newSyncQueue(config, buffers), c.depth)
+		testenv.Must(t, err)
+		if frugal, ok := q.(engine.Frugal); !ok || frugal.OneByOne() != c.want {
+			t.Errorf("%+v: not so", c)
+		}
+		testenv.Must(t, q.Close())
+	}
 }

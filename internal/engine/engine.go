@@ -28,6 +28,13 @@ type Immediate interface {
 	Check(backend.Request)
 }
 
+// Frugal is a queue that may be faster if it gets no read before it can start it. The slot that was
+// freed last is then used again, and the others only when they are needed.
+type Frugal interface {
+	// OneByOne reports whether that is so. A Reap that does not wait must then start what was submitted.
+	OneByOne() bool
+}
+
 // Engine runs jobs on one queue, on that queue's thread.
 type Engine struct {
 	Samples Samples // of the last job
@@ -41,6 +48,7 @@ type Engine struct {
 	queue   backend.Queue
 	payload Payload
 	atOnce  Immediate // nil unless the queue has one slot, in host memory
+	frugal  bool
 	stop    *atomic.Bool
 	window  int // the most requests in flight
 	group   int // the most that are prepared together
@@ -79,6 +87,9 @@ func New(queue backend.Queue, payload Payload, stop *atomic.Bool) *Engine {
 	e.Samples.Latency[backend.Read].Shrink()
 	if b.Slots == 1 && b.Device == 0 {
 		e.atOnce, _ = payload.(Immediate)
+	}
+	if f, ok := queue.(Frugal); ok {
+		e.frugal = f.OneByOne()
 	}
 	return e
 }

@@ -262,3 +262,45 @@ func TestTheSerialLoopDoesWhatTheGeneralOneDoes(t *testing.T) {
 		}
 	}
 }
+
+// lagging is a frugal queue. A request ends once lag later ones have come, or when it is waited for.
+type lagging struct {
+	scripted
+	lag, waits int
+	used       map[int]bool
+}
+
+func (q *lagging) OneByOne() bool { return true }
+
+func (q *lagging) Reap(wait bool) ([]backend.Completion, error) {
+	if len(q.inFlight) <= q.lag {
+		if !wait {
+			return nil, nil
+		}
+		q.waits++
+	}
+	r := q.inFlight[0]
+	q.inFlight, q.completed, q.used[r.Slot] = q.inFlight[1:], append(q.completed, r.Offset), true
+	return []backend.Completion{{Slot: r.Slot}}, nil
+}
+
+func TestAFrugalQueueReadsIntoNoMoreSlotsThanItNeeds(t *testing.T) {
+	const requests = 100
+	for _, c := range []struct {
+		access            backend.Access
+		lag, slots, waits int
+	}{
+		{backend.Read, 0, 1, 0}, {backend.Read, 1, 2, 1}, {backend.Read, 2, 3, 2}, {backend.Read, 9, 4, requests},
+		{backend.Write, 1, 4, 1}, // a write's copy must run ahead
+	} {
+		q := &lagging{lag: c.lag, used: map[int]bool{}}
+		e := New(q, noPayload{}, new(atomic.Bool))
+		e.Reset()
+		j := job(requests, c.access)
+		j.Fsync = false
+		testenv.Must(t, e.Run(j))
+		if q.expect(t, requests, "open", "close"); len(q.used) != c.slots || q.waits != c.waits {
+			t.Errorf("%+v: %d slots and %d waits", c, len(q.used), q.waits)
+		}
+	}
+}

@@ -37,9 +37,12 @@ func (s *stages) reset() {
 // loop reads the clock once for each batch of completions. That reading also starts the next
 // requests, unless other work came in between.
 func (e *Engine) loop() error {
-	now := e.clock.Now()
-	for {
-		if room := e.window - e.inFlight; e.issuing && len(e.ready)-e.sent < room {
+	step := e.window
+	if e.frugal && e.plain {
+		step = 1
+	}
+	for now := e.clock.Now(); ; {
+		if room := min(e.window-e.inFlight, step); e.issuing && len(e.ready)-e.sent < room {
 			if err := e.replenish(now, room); err != nil {
 				return err
 			}
@@ -54,7 +57,8 @@ func (e *Engine) loop() error {
 		if early > 0 && e.inFlight == 0 {
 			e.sleep(min(early-spinTime, longestNap))
 		}
-		completions, err := e.queue.Reap(early == 0)
+		hasNext := step < e.window && e.issuing && e.inFlight < e.window
+		completions, err := e.queue.Reap(early == 0 && !hasNext)
 		if err != nil {
 			return err
 		}
