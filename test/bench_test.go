@@ -44,13 +44,16 @@ func BenchmarkGPUFromDisk(b *testing.B) {
 	s := newShell(b).on(standin.Hardware)
 	s.ok("-w -k")
 	const eight = "--gpuDirect -r -z -b 128m --threads 8" + twoSeconds
-	b.Run("sync", func(b *testing.B) { race(b, 0.95, s.gdsbench("gdsbench", eight), s.gdsio(0, 8, "1M")) })
+	b.Run("sync", func(b *testing.B) { race(b, 0.95, s.gdsbench("gdsbench", eight), s.gdsio(0, 8, "1M", atRandom)) })
 	b.Run("batch", func(b *testing.B) {
 		// gdsio's batches go through the page cache, so only one pass over an evicted file reads the disk.
-		race(b, 0.95, s.gdsbench("gdsbench", "--gpuDirect -r --iodepth 8"), s.gdsio(6, 8, "1M", "-I 0 -s 128M"), s.gdsbench("host-only", "-r --iodepth 8"))
+		race(b, 0.95, s.gdsbench("gdsbench", "--gpuDirect -r --iodepth 8"), s.gdsio(6, 8, "1M", onePass), s.gdsbench("host-only", "-r --iodepth 8"))
+	})
+	b.Run("batch-buffered", func(b *testing.B) {
+		race(b, 0.95, s.gdsbench("gdsbench", "--gpuDirect -r --iodepth 8 --odirect=false"), s.gdsio(6, 8, "1M", onePass))
 	})
 	b.Run("stream", func(b *testing.B) {
-		race(b, 0.95, s.gdsbench("gdsbench", eight+" --submit stream"), s.gdsio(5, 8, "1M"))
+		race(b, 0.95, s.gdsbench("gdsbench", eight+" --submit stream"), s.gdsio(5, 8, "1M", atRandom))
 	})
 }
 
@@ -62,13 +65,15 @@ func BenchmarkGPUStagedFromCache(b *testing.B) {
 	b.Run("1m-bounce", func(b *testing.B) {
 		race(b, 1.3, staged, s.gdsbench("bounce", read+" -b 128m --threads 8 --gpuDirect"))
 	})
-	b.Run("1m-gdsio", func(b *testing.B) { race(b, 1.35, staged, s.gdsio(4, 8, "1M")) })
+	b.Run("1m-gdsio", func(b *testing.B) {
+		race(b, 1.35, staged, s.gdsio(4, 8, "1M", atRandom), s.gdsbench("host-only", read+" -b 128m --threads 8"))
+	})
 	b.Run("best", func(b *testing.B) {
 		race(b, 0.9, s.gdsbench("staged", read+" -b 80m -t 4m --threads 12 --memory gpu"), pinnedCopies(b),
 			s.gdsbench("host-only", read+" -b 80m -t 4m --threads 12"))
 	})
 	b.Run("4k", func(b *testing.B) {
-		race(b, 4, s.gdsbench("staged", read+" -b 128m --threads 8 --memory gpu -t 4k --iodepth 64"), s.gdsio(4, 4, "4K"), s.gdsio(4, 8, "4K"), s.gdsio(4, 16, "4K"))
+		s.raceSmallReads(b, 4, s.gdsbench("staged", read+" -b 128m --threads 8 --memory gpu -t 4k --iodepth 64"))
 	})
 }
 
@@ -78,16 +83,23 @@ func BenchmarkGPUIssued(b *testing.B) {
 	const checked = "--submit kernel -R -z -b 128m --threads 8" + twoSeconds
 	b.Run("4k", func(b *testing.B) {
 		s := s.with("CUFILE_FORCE_COMPAT_MODE=true")
-		race(b, 6, s.gdsbench("kernel", checked+cached+" -t 4k --iodepth 128"), s.gdsio(4, 4, "4K"), s.gdsio(4, 8, "4K"), s.gdsio(4, 16, "4K"))
+		s.raceSmallReads(b, 6, s.gdsbench("kernel", checked+cached+" -t 4k --iodepth 128"))
 	})
 	b.Run("4k-most", func(b *testing.B) {
 		race(b, 0, s.gdsbench("kernel", checked+cached+" -t 4k --iodepth 160 -b 72m --threads 14"), pinnedCopies(b))
 	})
 	b.Run("64k", func(b *testing.B) {
-		race(b, 0.9, s.gdsbench("kernel", checked+cached+" -t 64k --iodepth 32"), pinnedCopies(b))
+		race(b, 0.9, s.gdsbench("kernel", checked+cached+" -t 64k --iodepth 32"), pinnedCopies(b),
+			s.gdsbench("host-only", "-r -z -b 128m --threads 8 -t 64k --iodepth 32"+cached+twoSeconds))
 	})
 	b.Run("disk", func(b *testing.B) {
 		const direct = "-R -z -t 4k --iodepth 32" + twoSeconds
 		race(b, 0.9, s.gdsbench("kernel", direct+" --submit kernel"), s.gdsbench("host", direct))
 	})
+}
+
+// raceSmallReads tries gdsio with several numbers of threads, since its best depends on the host.
+func (s shell) raceSmallReads(b *testing.B, target float64, ours contender) {
+	b.Helper()
+	race(b, target, ours, s.gdsio(4, 4, "4K", atRandom), s.gdsio(4, 8, "4K", atRandom), s.gdsio(4, 16, "4K", atRandom))
 }

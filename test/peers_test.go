@@ -95,28 +95,36 @@ func (s shell) barePread() contender {
 	}}
 }
 
-var gdsioLine = regexp.MustCompile(`Throughput: ([\d.]+) GiB/sec.* ops: (\d+) total_time ([\d.]+)`)
+var gdsioLine = regexp.MustCompile(`DataSetSize: \d+/(\d+)\(KiB\).* Throughput: ([\d.]+) GiB/sec.* ops: (\d+) total_time ([\d.]+)`)
 
-// gdsio reads 1 GiB at random for two seconds, unless more options say otherwise. Its CPU time includes its start-up.
-func (s shell) gdsio(mode, workers int, size string, more ...string) contender {
+// How gdsio goes through the file. It counts whole seconds, and so ends up to one early.
+const (
+	atRandom = "-I 2 -T 3"
+	onePass  = "-I 0"
+)
+
+// gdsio reads the whole file, which its workers divide among them. Its CPU time includes its start-up.
+func (s shell) gdsio(mode, workers int, size, order string) contender {
 	const fromCache = 4
-	if more == nil {
-		more = []string{fmt.Sprintf("-I 2 -T 2 -s %dM", 1024/workers)}
-	}
 	return contender{fmt.Sprintf("gdsio-x%d-w%d", mode, workers), "gdsio", func() figures {
 		if mode != fromCache {
 			testenv.Must(s, host.Evict(s.path("testFile")))
 		}
-		out, state := s.peer("gdsio", fmt.Sprintf("-f testFile -d 0 -x %d -w %d -i %s %s", mode, workers, size, strings.Join(more, " ")))
+		out, state := s.peer("gdsio", fmt.Sprintf("-f testFile -s 1G -d 0 -x %d -w %d -i %s %s", mode, workers, size, order))
+		match := gdsioLine.FindStringSubmatch(string(out))
+		if match == nil || match[1] != fmt.Sprint(s.stat("testFile").Size()>>10) {
+			s.Fatalf("gdsio gave no figures for the whole file: %s", out)
+		}
 		var n [3]float64
-		for i, text := range gdsioLine.FindStringSubmatch(string(out))[1:] {
+		for i, text := range match[2:] {
 			n[i], _ = strconv.ParseFloat(text, 64)
 		}
+		rate, requests, seconds := n[0]*(1<<30), n[1], n[2]
 		usage, _ := state.SysUsage().(*syscall.Rusage)
-		if share := float64(usage.Inblock) * 512 / (n[0] * n[2] * (1 << 30)); mode != fromCache && share < 0.9 {
+		if share := float64(usage.Inblock) * 512 / (rate * seconds); mode != fromCache && share < 0.9 {
 			s.Skipf("no ratio: gdsio -x %d read only %.0f%% of its data from the disk", mode, 100*share)
 		}
-		return figures{n[0] * (1 << 30), n[1] / n[2], math.NaN(), (state.UserTime() + state.SystemTime()).Seconds() / n[1] * 1e6, float64(workers)}
+		return figures{rate, requests / seconds, math.NaN(), (state.UserTime() + state.SystemTime()).Seconds() / requests * 1e6, float64(workers)}
 	}}
 }
 
