@@ -17,3 +17,8 @@ func Nap(d time.Duration) {
 	nap := unix.NsecToTimespec(int64(d))
 	_ = unix.Nanosleep(&nap, nil) // a signal only shortens it
 }
+
+// SharpenNaps keeps Linux from adding up to 50 µs to the calling thread's naps.
+func SharpenNaps() {
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0) // where that is forbidden, naps stay as they are
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"gdsbench/backend"
@@ -20,7 +21,6 @@ const (
 	processLimit  = 256 // cuFile's, on batches
 	maxBatchSize  = 128 // both libraries' limit
 	handful       = 8   // requests that are collected, and if small submitted, at a time
-	pollNanosecs  = 20_000
 	batchFinished = EventInvalid | EventCancelled | EventComplete | EventTimeout | EventFailed
 )
 
@@ -32,11 +32,12 @@ type batchQueue struct {
 	*deep
 	batches []batch
 	waiting fifo.Slots
-	turn    int // the batch that was asked last
+	turn    int           // the batch that was asked last
+	latest  time.Duration // the latency of a request that has just ended
 
 	events  []IOEvent
 	count   uint32
-	timeout syscall.Timespec
+	timeout syscall.Timespec // always zero
 }
 
 type batch struct {
@@ -61,6 +62,7 @@ func batchShape(config backend.Config) (batches, size int) {
 
 func newBatchQueue(d *deep, config backend.Config) (backend.Queue, error) {
 	host.RefuseSignals()
+	clock.SharpenNaps()
 	batches, size := batchShape(config)
 	q := &batchQueue{deep: d, waiting: fifo.New(len(d.slots)), events: make([]IOEvent, size)}
 	for range batches {
@@ -84,29 +86,51 @@ func (q *batchQueue) Submit(requests []backend.Request) error {
 func (q *batchQueue) Reap(wait bool) ([]backend.Completion, error) {
 	q.finished = q.finished[:0]
 	for first := true; q.inFlight > 0 && (first || wait && len(q.finished) == 0); first = false {
+		if !first {
+			pause(q.latest)
+		}
 		for i := range q.batches {
 			q.fill(&q.batches[i])
 		}
-		if err := q.poll(!first); err != nil {
+		if err := q.poll(); err != nil {
 			return nil, err
 		}
+	}
+	if len(q.finished) > 0 {
+		q.latest = q.finished[0].Latency
 	}
 	return q.finished, nil
 }
 
+// pause leaves the core to the library's threads and to other tasks.
+func pause(latency time.Duration) {
+	if nap := napFor(latency); nap > 0 {
+		clock.Nap(nap)
+	} else {
+		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0)
+	}
+}
+
+// napFor is a small share of a request's latency, since a request that ends meanwhile seems to take longer.
+func napFor(latency time.Duration) time.Duration {
+	const share, shortest, longest = 64, 10 * time.Microsecond, 50 * time.Microsecond
+	if latency/share < shortest {
+		return 0
+	}
+	return min(latency/share, longest)
+}
+
 // poll asks the batches in turn, and stops at a handful of requests, whose successors storage would otherwise wait for.
-// No call waits for any of several batches, so they take short turns at being waited for.
-func (q *batchQueue) poll(patient bool) error {
+// It waits for none: cuFile outstays a short timeout, and the other batches' ends would go unseen meanwhile.
+func (q *batchQueue) poll() error {
 	for range q.batches {
 		q.turn = (q.turn + 1) % len(q.batches)
 		if b := &q.batches[q.turn]; b.inFlight > 0 {
-			if err := q.collect(b, patient); err != nil || len(q.finished) >= handful {
+			if err := q.collect(b); err != nil || len(q.finished) >= handful {
 				return err
 			}
-			patient = false
 		}
 	}
-	q.turn++
 	return nil
 }
 
@@ -136,13 +160,10 @@ func (q *batchQueue) fill(b *batch) {
 	}
 }
 
-func (q *batchQueue) collect(b *batch, patient bool) error {
-	var least uintptr
-	if q.count, q.timeout.Nsec = uint32(b.inFlight), 0; patient {
-		least, q.timeout.Nsec = 1, pollNanosecs
-	}
+func (q *batchQueue) collect(b *batch) error {
+	q.count = uint32(b.inFlight)
 	q.thread.ClearErrno()
-	status := Status(q.thread.Call(q.library.Async.BatchStatus, b.handle, least,
+	status := Status(q.thread.Call(q.library.Async.BatchStatus, b.handle, 0,
 		uintptr(unsafe.Pointer(&q.count)), uintptr(unsafe.Pointer(&q.events[0])), uintptr(unsafe.Pointer(&q.timeout))))
 	if status.Code() != 0 && q.thread.Errno() == syscall.EINTR {
 		return fault.New(fault.Failure, "a signal interrupted the wait for a batch, which %s cannot take up again (error %d: %w)", q.library.Title, status.Code(), syscall.EINTR).

@@ -192,10 +192,12 @@ status API(BatchIOSubmit)(struct batch *b, unsigned n, struct params *params, un
 
 status API(BatchIOGetStatus)(struct batch *b, unsigned least, unsigned *n, struct batch_event *events, void *timeout) {
   if ((IS_HIP && IS_OLD) || !timeout) return STATUS(5030);
+  // cuFile would wait far beyond a short timeout, and so add to the latency of other batches; this refuses.
+  if (least) return STATUS(5022);
   // Like the io_getevents in cuFile, this wait ends with EINTR after any handler, and after a suspension.
   long wait = setting("STANDIN_BATCH_WAIT_MS", 0);
   if (wait && sigtimedwait(&(sigset_t){0}, NULL, &(struct timespec){0, wait * 1000000}) < 0 && errno == EINTR) return STATUS(5044);
-  if (!(*n = *n && b->pending && (least || rand() % 2))) return STATUS(0);
+  if (!(*n = *n && b->pending && rand() % 2)) return STATUS(0);
   struct params *p = &b->params[--b->pending];
   in_batch = true;
   ssize_t result = transfer(p->opcode == 1, p->handle, p->base, p->size, p->offset, p->within);
