@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"testing"
 
 	"gdsbench/internal/standin"
@@ -49,8 +50,11 @@ func BenchmarkGPUFromDisk(b *testing.B) {
 		// gdsio's batches go through the page cache, so only one pass over an evicted file reads the disk.
 		race(b, 0.95, s.gdsbench("gdsbench", "--gpuDirect -r --iodepth 8"), s.gdsio(6, 8, "1M", onePass), s.gdsbench("host-only", "-r --iodepth 8"))
 	})
-	b.Run("batch-buffered", func(b *testing.B) {
-		race(b, 0.95, s.gdsbench("gdsbench", "--gpuDirect -r --iodepth 8 --odirect=false"), s.gdsio(6, 8, "1M", onePass))
+	b.Run("batch-matched", func(b *testing.B) {
+		// Read-ahead gives gdsio more in flight than its batch holds.
+		peer := s.gdsio(6, 8, "1M", onePass)
+		depth := max(8, int(s.atDisk(b, peer)/mib))
+		race(b, 0.95, s.gdsbench("gdsbench", fmt.Sprint("--gpuDirect -r --iodepth ", depth)), peer)
 	})
 	b.Run("stream", func(b *testing.B) {
 		race(b, 0.95, s.gdsbench("gdsbench", eight+" --submit stream"), s.gdsio(5, 8, "1M", atRandom))

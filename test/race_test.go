@@ -3,10 +3,15 @@ package test
 import (
 	"cmp"
 	"flag"
+	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
+	"gdsbench/internal/testenv"
 	"gdsbench/results"
 )
 
@@ -26,14 +31,46 @@ type contender struct {
 	run           func() figures
 }
 
-// race reports how many times as fast the first contender is as each of the others.
-func race(b *testing.B, target float64, contenders ...contender) {
+func need(b *testing.B, contenders ...contender) {
 	b.Helper()
 	for _, c := range contenders {
 		if _, err := exec.LookPath(c.program); c.program != "" && err != nil {
 			b.Skipf("skipped for want of %s", c.program)
 		}
 	}
+}
+
+// atDisk is how many bytes a contender keeps in flight at the disk: its rate times the disk's mean
+// time for a read, in the median of three runs.
+func (s shell) atDisk(b *testing.B, c contender) float64 {
+	b.Helper()
+	need(b, c)
+	var file unix.Stat_t
+	testenv.Must(b, unix.Stat(s.dir, &file))
+	count := func() (reads, milliseconds float64) {
+		var other float64
+		text, _ := os.ReadFile(fmt.Sprintf("/sys/dev/block/%d:%d/stat", unix.Major(file.Dev), unix.Minor(file.Dev)))
+		if _, err := fmt.Sscan(string(text), &reads, &other, &other, &milliseconds); err != nil {
+			b.Skip("skipped for want of the disk's counters")
+		}
+		return reads, milliseconds
+	}
+	var runs [3]float64
+	for i := range runs {
+		readsBefore, before := count()
+		rate := c.run().bytesPerSecond
+		reads, after := count()
+		runs[i] = rate * (after - before) / 1e3 / max(reads-readsBefore, 1)
+	}
+	slices.Sort(runs[:])
+	b.Logf("%s keeps %.0f MiB in flight at the disk (%.0f-%.0f)", c.name, runs[1]/mib, runs[0]/mib, runs[2]/mib)
+	return runs[1]
+}
+
+// race reports how many times as fast the first contender is as each of the others.
+func race(b *testing.B, target float64, contenders ...contender) {
+	b.Helper()
+	need(b, contenders...)
 	runs := make([][]figures, len(contenders))
 	for range *rounds {
 		for i, c := range contenders {
