@@ -37,6 +37,18 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestEvidenceSaysWhenBatchCountersExceedTheRequests(t *testing.T) {
+	for posix, want := range map[int64]string{
+		3: "cuFile counted 3 MiB in 3 posix, 0 nvfs and 0 p2p reads; bounce is allowed",
+		4: "cuFile counted 3 MiB in 4 posix, 0 nvfs and 0 p2p reads; it was given 3 reads, but in batches may count one twice, and counts both directions; bounce is allowed",
+	} {
+		f := facts{title: "cuFile", policy: Policy{Bounce: BounceAllowed}, access: backend.Read, submit: backend.Queued, requests: 3, counted: &tally{bytes: 3 << 20, posix: posix}}
+		if got := f.evidence(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestSumTakesEveryGPUAndOneDirection(t *testing.T) {
 	var stats Stats
 	stats.GPUs[0].Reads = Counters{Bytes: 1, NVFS: 2}
