@@ -6,10 +6,13 @@ import (
 	"math"
 	"os"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"gdsbench/internal/standin"
 	"gdsbench/internal/testenv"
+	"gdsbench/internal/testenv/faultfs"
 )
 
 func mixes(s shell, options string) {
@@ -30,6 +33,24 @@ func TestMixedLoad(t *testing.T) {
 	mixes(s, "--iodepth 8")
 	s.ok("--read-percent 50 -W -l o -t 4k -b 1m --force") // a read spoils the buffer that IOR's patterns reuse
 	s.fails(2, "--read-percent 50 --prepare allocate", "--prepare write")
+}
+
+func TestWrongDataFailsBothEntriesOfAMixedPhase(t *testing.T) {
+	for _, check := range []string{"-W", "-R"} {
+		s := newShell(t)
+		var behind atomic.Pointer[shell]
+		behind.Store(new(s.faulty(func(r *faultfs.Request) syscall.Errno {
+			if r.Op == faultfs.Fsync {
+				behind.Load().patch(r.Name, 0, make([]byte, mib/4))
+			}
+			return 0
+		})))
+		test := s.fails(3, "-o mnt/f --read-percent 50 -t 4k -b 1m --json - "+check, "corrupt data").document().Tests[0]
+		equal(t, check+": entries and summaries", fmt.Sprint(len(test.Phases), len(test.Summary)), "2 0")
+		for _, p := range test.Phases {
+			equal(t, check+": "+p.Access, fmt.Sprintf("%s %v %v", p.Status, p.BytesPerSecond, p.Hosts[0].BytesPerSecond), "failed <nil> <nil>")
+		}
+	}
 }
 
 func TestGPUMixedLoad(t *testing.T) {

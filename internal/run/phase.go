@@ -81,9 +81,12 @@ func (t *test) check() error {
 		t.result.Checks = append(t.result.Checks, c)
 		verdict = t.corruption(&c.Verification)
 		if t.Write && (c.Status == results.OK || verdict != nil) {
-			write := &t.result.Phases[len(t.result.Phases)-len(t.passFor(backend.Write).accesses())]
-			if write.Verification = c.Verification; verdict != nil {
-				condemn(write)
+			// A mixed phase has its write and then its read, which was measured beside the same writes.
+			entries := t.result.Phases[len(t.result.Phases)-len(t.passFor(backend.Write).accesses()):]
+			if entries[0].Verification = c.Verification; verdict != nil {
+				for i := range entries {
+					condemn(&entries[i])
+				}
 				t.result.Summary = results.Summarise(t.result.Phases)
 			}
 		}
@@ -92,7 +95,7 @@ func (t *test) check() error {
 	return cmp.Or(group.Announce(t.Group, verdict, 0), err)
 }
 
-// condemn takes the rates from a write whose data turned out wrong.
+// condemn takes the rates from a phase whose written data turned out wrong.
 func condemn(p *results.Phase) {
 	p.Status, p.BytesPerSecond, p.IOPS, p.CPUSecondsPerGiB = results.Failed, nil, nil, nil
 	for i := range p.Hosts {
