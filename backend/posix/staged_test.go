@@ -50,7 +50,7 @@ func TestGPUStagedLatencyLeavesOutTheWaitForATurn(t *testing.T) {
 }
 
 // Small transfers must gather, and a storage queue must be kept full.
-func TestOnlyLargeBlockingReadsComeOneByOne(t *testing.T) {
+func TestOnlyLargeReadsAtDepthOneComeOneByOne(t *testing.T) {
 	gpu := standin.Bind(t, standin.NVIDIA.Enter(t))
 	for _, c := range []struct {
 		size, depth int

@@ -40,7 +40,7 @@ func TestJudge(t *testing.T) {
 func TestEvidenceSaysWhenBatchCountersExceedTheRequests(t *testing.T) {
 	for posix, want := range map[int64]string{
 		3: "cuFile counted 3 MiB in 3 posix, 0 nvfs and 0 p2p reads; bounce is allowed",
-		4: "cuFile counted 3 MiB in 4 posix, 0 nvfs and 0 p2p reads; it was given 3 reads, but in batches may count one twice, and counts both directions; bounce is allowed",
+		4: "cuFile counted 3 MiB in 4 posix, 0 nvfs and 0 p2p reads; the phase completed 3 reads, but batch counts may include repeats and the other direction; bounce is allowed",
 	} {
 		f := facts{title: "cuFile", policy: Policy{Bounce: BounceAllowed}, access: backend.Read, submit: backend.Queued, requests: 3, counted: &tally{bytes: 3 << 20, posix: posix}}
 		if got := f.evidence(); got != want {

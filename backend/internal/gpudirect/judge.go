@@ -133,7 +133,7 @@ func (f facts) evidence() string {
 		text += fmt.Sprintf(", %d of them unaligned, rerouted or sparse", t.irregular)
 	}
 	if f.submit == backend.Queued && t.posix+t.nvfs+t.p2p > f.requests {
-		text += fmt.Sprintf("; it was given %s, but in batches may count one twice, and counts both directions", units.Plural(f.requests, f.access.String()))
+		text += fmt.Sprintf("; the phase completed %s, but batch counts may include repeats and the other direction", units.Plural(f.requests, f.access.String()))
 	}
 	return text + policy
 }
