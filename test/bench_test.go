@@ -17,20 +17,24 @@ func BenchmarkOneCoreFromMemory(b *testing.B) {
 	s := newShell(b).under("taskset", "-c", "0")
 	s.dir = testenv.MemoryDir(b)
 	s.ok("-w -k -G 1" + cached)
-	s.ok("-o ofIOR -w -k -G 1 -l t -t 4k" + cached)
+	// Two files on one tmpfs can differ in speed by a sixth, so all contenders get the same pages.
+	const inPlace = "-w -E -k --force -G 1" + cached
 	small := "-r -t 4k" + cached + twoSeconds
 	b.Run("4k-fio", func(b *testing.B) { race(b, 1.15, s.gdsbench("gdsbench", small), s.fio("--ioengine=psync --rw=read")) })
 	b.Run("4k-ior", func(b *testing.B) { race(b, 1.35, s.gdsbench("gdsbench", small), s.ior(""), s.barePread()) })
-	b.Run("4k-checked", func(b *testing.B) { race(b, 1.6, s.gdsbench("gdsbench", small+" -R"), s.ior("-o ofIOR -R -G 1")) })
+	b.Run("4k-checked", func(b *testing.B) {
+		race(b, 1.6, s.after(inPlace+" -t 4k", s.gdsbench("gdsbench", small+" -R")), s.after(inPlace+" -t 4k -l t", s.ior("-R -G 1")))
+	})
 	b.Run("null", func(b *testing.B) {
 		race(b, 5, s.gdsbench("gdsbench", "-a null -r -z -t 4k"+twoSeconds), s.fio("--ioengine=null --rw=randread --norandommap"))
 	})
 	large := cached + twoSeconds
 	b.Run("1m-checked", func(b *testing.B) {
+		s.ok(inPlace)
 		race(b, 0.85, s.gdsbench("checked", "-R -z"+large), s.gdsbench("unchecked", "-r -z"+large))
 	})
 	b.Run("1m-write", func(b *testing.B) {
-		race(b, 0.85, s.gdsbench("unique", "-w -E -z"+large), s.gdsbench("constant", "-o ofIOR -w -E -z -l t"+large))
+		race(b, 0.85, s.gdsbench("unique", inPlace+" -z"+twoSeconds), s.gdsbench("constant", inPlace+" -z -l t"+twoSeconds))
 	})
 }
 

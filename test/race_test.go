@@ -100,3 +100,11 @@ func figuresOf(p *results.Phase) figures {
 func (s shell) gdsbench(name, line string) contender {
 	return contender{name, "", func() figures { return figuresOf(&s.ok(line).Phases[0]) }}
 }
+
+// after runs gdsbench with line before each of a contender's runs.
+func (s shell) after(line string, c contender) contender {
+	return contender{c.name, c.program, func() figures {
+		s.ok(line)
+		return c.run()
+	}}
+}
