@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"testing"
 
-	"golang.org/x/sys/unix"
-
-	"gdsbench/internal/testenv"
+	"gdsbench/internal/diagnosis"
+	"gdsbench/internal/sysfs"
 	"gdsbench/results"
 )
 
@@ -45,12 +43,10 @@ func need(b *testing.B, contenders ...contender) {
 func (s shell) atDisk(b *testing.B, c contender) float64 {
 	b.Helper()
 	need(b, c)
-	var file unix.Stat_t
-	testenv.Must(b, unix.Stat(s.dir, &file))
+	disk := diagnosis.Locate(s.dir).Device
 	count := func() (reads, milliseconds float64) {
 		var other float64
-		text, _ := os.ReadFile(fmt.Sprintf("/sys/dev/block/%d:%d/stat", unix.Major(file.Dev), unix.Minor(file.Dev)))
-		if _, err := fmt.Sscan(string(text), &reads, &other, &other, &milliseconds); err != nil {
+		if _, err := fmt.Sscan(sysfs.System.Text("sys/dev/block", disk, "stat"), &reads, &other, &other, &milliseconds); err != nil {
 			b.Skip("skipped for want of the disk's counters")
 		}
 		return reads, milliseconds

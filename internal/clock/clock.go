@@ -22,3 +22,6 @@ func Nap(d time.Duration) {
 func SharpenNaps() {
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0) // where that is forbidden, naps stay as they are
 }
+
+// Yield lets another thread have the core, if one is waiting. Go's scheduler is not told.
+func Yield() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }

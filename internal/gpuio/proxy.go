@@ -73,7 +73,7 @@ func (p *proxy) serve(d time.Duration) error {
 			return err
 		}
 		if p.taken+p.answered == before {
-			unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
+			clock.Yield()
 		}
 	}
 	return nil

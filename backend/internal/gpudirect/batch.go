@@ -107,7 +107,7 @@ func pause(latency time.Duration) {
 	if nap := napFor(latency); nap > 0 {
 		clock.Nap(nap)
 	} else {
-		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0)
+		clock.Yield()
 	}
 }
 
